@@ -1,0 +1,81 @@
+"""The table of benchmark models. Each file is made on first use and kept in build/models."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TypeAlias
+
+from bench import BUILD_DIRECTORY
+from bench.inputs import Tensors, random_inputs, sentence_inputs
+
+Writer: TypeAlias = Callable[[Path], object]
+
+
+@dataclass(frozen=True)
+class Model:
+    """An ONNX file and the inputs to run it on."""
+
+    file: Path
+    write: Writer | None = None
+    tokens: int | None = None  # The sentence length, for a text encoder.
+
+    def path(self) -> Path:
+        """Returns the file, making it if need be. An interrupted attempt leaves nothing under its name."""
+        if self.write and not self.file.exists():
+            print(f"Making {self.file.name}", file=sys.stderr)
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self.file.parent) as directory:
+                draft = Path(directory, self.file.name)
+                self.write(draft)
+                draft.replace(self.file)
+        return self.file
+
+    def inputs(self, batch: int = 1) -> Tensors:
+        return sentence_inputs(self.tokens, batch) if self.tokens else random_inputs(self.path(), batch)
+
+
+def _file(name: str) -> Path:
+    return BUILD_DIRECTORY / "models" / f"{name}.onnx"
+
+
+def _networks() -> ModuleType:
+    """Imports PyTorch, which takes seconds, only when a file is missing."""
+    return import_module("bench.networks")
+
+
+def _trained(repository: str) -> Writer:
+    return lambda destination: _networks().export_trained(repository, destination)
+
+
+def _seeded(architecture: str) -> Writer:
+    return lambda destination: _networks().export_seeded(architecture, destination)
+
+
+def _mlp(*widths: int) -> Writer:
+    return lambda destination: _networks().export_mlp(widths, destination)
+
+
+def _download_minilm(destination: Path) -> None:
+    from huggingface_hub import hf_hub_download
+
+    shutil.copyfile(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"), destination)
+
+
+MODELS = {
+    "resnet18": Model(_file("resnet18"), _trained("timm/resnet18.a1_in1k")),
+    "resnet50": Model(_file("resnet50"), _trained("timm/resnet50.a1_in1k")),
+    "squeezenet1.1": Model(_file("squeezenet1.1"), _seeded("squeezenet1_1")),
+    "mobilenetv2": Model(_file("mobilenetv2"), _seeded("mobilenet_v2")),
+    "mobilenetv3-small": Model(_file("mobilenetv3-small"), _seeded("mobilenet_v3_small")),
+    "efficientnet-b0": Model(_file("efficientnet-b0"), _seeded("efficientnet_b0")),
+    "minilm-16": Model(_file("minilm"), _download_minilm, tokens=16),
+    "minilm-128": Model(_file("minilm"), _download_minilm, tokens=128),
+    "mlp": Model(_file("mlp"), _mlp(32, 64, 64, 4)),
+}
+
+DEFAULT_MODELS = ("resnet50", "mobilenetv2", "minilm-128")
