@@ -1,0 +1,5 @@
+add_executable(weftnn-limits limits.cpp)
+target_compile_features(weftnn-limits PRIVATE cxx_std_20)
+# Highway includes the source again by name, once per instruction set.
+target_include_directories(weftnn-limits PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(weftnn-limits PRIVATE hwy::hwy Threads::Threads)
