@@ -1,0 +1,41 @@
+# One library per layer. Each links only the layers below it, so an include that points the wrong way fails to link.
+function(weftnn_layer name directory)
+  cmake_parse_arguments(PARSE_ARGV 2 layer "" "" "PUBLIC;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${directory}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/backends/cpu/kernels/")
+  add_library(weftnn_${name} STATIC ${sources})
+  target_link_libraries(weftnn_${name} PUBLIC weftnn_settings ${layer_PUBLIC} PRIVATE ${layer_PRIVATE})
+endfunction()
+
+weftnn_layer(core core PUBLIC Threads::Threads)
+weftnn_layer(primitives primitives PUBLIC weftnn_core)
+weftnn_layer(ops ops PUBLIC weftnn_primitives)
+weftnn_layer(graph graph PUBLIC weftnn_ops)
+weftnn_layer(compiler compiler PUBLIC weftnn_graph)
+weftnn_layer(reference backends/reference PUBLIC weftnn_graph)
+weftnn_layer(cpu backends/cpu PUBLIC weftnn_compiler)
+weftnn_layer(formats formats PUBLIC weftnn_graph PRIVATE weftnn_reference weftnn_protozero)
+weftnn_layer(api api PUBLIC weftnn_cpu weftnn_reference weftnn_formats)
+
+# The kernels are compiled once per instruction set, and chosen at run time.
+file(GLOB kernel_sources CONFIGURE_DEPENDS backends/cpu/kernels/*.cpp)
+function(weftnn_kernels isa)
+  add_library(weftnn_kernels_${isa} OBJECT ${kernel_sources})
+  target_link_libraries(weftnn_kernels_${isa} PRIVATE weftnn_settings weftnn_highway)
+  target_compile_definitions(weftnn_kernels_${isa} PRIVATE WEFTNN_ISA=${isa} HWY_COMPILE_ONLY_STATIC
+                                                           HWY_DISABLE_PCLMUL_AES)
+  # Always optimised: an inline function left out of line could be chosen by the linker for every instruction set.
+  target_compile_options(weftnn_kernels_${isa} PRIVATE -O2 -ftree-vectorize -fno-math-errno -ffp-contract=off ${ARGN})
+  target_sources(weftnn_cpu PRIVATE $<TARGET_OBJECTS:weftnn_kernels_${isa}>)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  set(avx2_flags -mavx2 -mfma -mf16c -mbmi -mbmi2)
+  weftnn_kernels(baseline -mssse3)
+  weftnn_kernels(avx2 ${avx2_flags})
+  weftnn_kernels(avx512 ${avx2_flags} -mavx512f -mavx512vl -mavx512bw -mavx512dq)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
+  weftnn_kernels(neon)
+else()
+  message(FATAL_ERROR "weftnn supports x86-64 and Arm64, not ${CMAKE_SYSTEM_PROCESSOR}")
+endif()

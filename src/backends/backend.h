@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/dim.h"
+#include "graph/graph.h"
+
+namespace weft {
+
+/// A compiled graph. Any number of threads may run it at once.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+
+  /// The buffers are dense, in the signature's order, and have the sizes that `bindings` give them. The bindings come
+  /// from Signature::bind. No output overlaps another buffer.
+  virtual void run(const Bindings& bindings, std::span<const std::byte* const> inputs,
+                   std::span<std::byte* const> outputs) const = 0;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// The result may outlive the back end.
+  [[nodiscard]] virtual std::unique_ptr<Executable> compile(Graph graph) const = 0;
+  /// For people, as in "cpu (avx512, 2 threads)".
+  [[nodiscard]] virtual std::string description() const = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,105 @@
+#include "core/system.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <fstream>
+#include <new>
+#include <system_error>
+#include <thread>
+
+#include "core/arithmetic.h"
+#include "core/error.h"
+
+namespace weft {
+namespace {
+
+constexpr int64_t kHugePage = int64_t{2} << 20;
+
+/// The processors' worth of time that the container grants, or 0 if it sets no limit.
+int64_t container_quota() {
+  int64_t quota = 0;
+  int64_t period = 0;
+  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;  // cgroups version 1
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? ceil_div(quota, period) : 0;
+}
+
+[[noreturn]] void fail_to_read(int error) {
+  fail(ErrorCode::kInvalidFile, "cannot read the file: {}", std::generic_category().message(error));
+}
+
+}  // namespace
+
+std::shared_ptr<std::byte> allocate(int64_t bytes) {
+  const bool huge = bytes >= 2 * kHugePage;
+  const auto alignment = static_cast<std::align_val_t>(huge ? kHugePage : kAlignment);
+  auto* memory = static_cast<std::byte*>(::operator new(bytes, alignment));
+#ifdef MADV_HUGEPAGE
+  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+  return {memory, [alignment](std::byte* block) { ::operator delete(block, alignment); }};
+}
+
+int available_processors() {
+  int64_t count = std::max(std::thread::hardware_concurrency(), 1U);
+#ifdef __linux__
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) count = CPU_COUNT(&allowed);
+#endif
+  const int64_t quota = container_quota();
+  return static_cast<int>(quota > 0 ? std::min(quota, count) : count);
+}
+
+int64_t level2_cache_bytes() {
+  constexpr int64_t kTypical = int64_t{512} << 10;
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  static const int64_t reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  if (reported > 0) return reported;
+#endif
+  return kTypical;
+}
+
+uint64_t fork_generation() {
+  static std::atomic<uint64_t> generation;
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++generation; });
+  return generation.load(std::memory_order_relaxed);
+}
+
+MappedFile::MappedFile(const std::filesystem::path& path) {
+  // O_NONBLOCK, or opening a named pipe would wait for a writer.
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) fail_to_read(errno);
+  const std::unique_ptr<const int, void (*)(const int*)> closer(&file, [](const int* opened) { close(*opened); });
+
+  struct stat status{};
+  if (fstat(file, &status) != 0) fail_to_read(errno);
+  if (S_ISDIR(status.st_mode)) fail_to_read(EISDIR);
+  if (!S_ISREG(status.st_mode)) fail(ErrorCode::kInvalidFile, "cannot read the file: it is a pipe or a device");
+  if (status.st_size == 0) return;
+  void* memory = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+  if (memory == MAP_FAILED) fail_to_read(errno);
+  bytes_ = {static_cast<std::byte*>(memory), static_cast<size_t>(status.st_size)};
+}
+
+MappedFile::~MappedFile() {
+  if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
+}
+
+void MappedFile::release(std::span<const std::byte> part) const {
+  const int64_t page = sysconf(_SC_PAGESIZE);
+  const int64_t offset = part.data() - bytes_.data();
+  const int64_t first = round_up(offset, page);
+  const int64_t end = (offset + std::ssize(part)) / page * page;
+  if (first < end) madvise(bytes_.data() + first, end - first, MADV_DONTNEED);
+}
+
+}  // namespace weft

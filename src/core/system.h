@@ -1,0 +1,44 @@
+// Everything that weftnn asks of the operating system.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+
+namespace weft {
+
+/// A cache line, and the widest vector.
+inline constexpr int64_t kAlignment = 64;
+
+/// Uninitialised memory, aligned to kAlignment. Large blocks ask for huge pages.
+std::shared_ptr<std::byte> allocate(int64_t bytes);
+
+/// The processors that this process may use, given its affinity and its container's quota.
+int available_processors();
+
+/// The size of one core's second-level cache.
+int64_t level2_cache_bytes();
+
+/// Changes in the child of each fork, where no other thread survives.
+uint64_t fork_generation();
+
+/// A whole file, read-only.
+class MappedFile {
+ public:
+  /// The error gives the cause but not the path, which callers add once for everything that can go wrong.
+  explicit MappedFile(const std::filesystem::path& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
+  /// Takes a part that has been read out of the process's memory. It can still be read again.
+  void release(std::span<const std::byte> part) const;
+
+ private:
+  std::span<std::byte> bytes_;
+};
+
+}  // namespace weft

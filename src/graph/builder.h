@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace weft {
+
+using Operands = std::vector<std::optional<OperandId>>;
+using Options = std::vector<std::pair<std::string_view, OptionValue>>;
+
+/// The only way to make a Graph. Each call is checked against the operator table; one that throws changes nothing.
+class Builder {
+ public:
+  OperandId input(const std::string& name, Descriptor descriptor);
+  OperandId constant(Tensor tensor);
+
+  /// `operands` are in the table's order, and trailing optional ones may be left off. `options` are all the other
+  /// arguments, under WebNN's names.
+  std::vector<OperandId> call(std::string_view name, Operands operands, const Options& options = {},
+                              std::string label = {});
+
+  /// Adds a condition of the caller's own.
+  void require(Requirement requirement);
+
+  /// The graph so far, without its outputs.
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+
+  /// Drops the operations and constants that no output needs. Inputs stay.
+  Graph build(const std::vector<std::pair<std::string, OperandId>>& outputs) &&;
+
+ private:
+  Graph graph_;
+};
+
+}  // namespace weft

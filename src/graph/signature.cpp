@@ -1,0 +1,39 @@
+#include "graph/signature.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace weft {
+
+Bindings Signature::bind(std::span<const Extents> input_extents) const {
+  Bindings bindings;
+  std::vector<const Port*> bound_by;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Shape& shape = inputs[i].descriptor.shape;
+    const Extents& extents = input_extents[i];
+    const auto reject = [&](const std::string& reason = {}) {
+      fail("input {} has the shape {}, but the model expects {}{}", quote(inputs[i].name), extents, shape, reason);
+    };
+    if (extents.size() != shape.size()) reject();
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const std::string* name = shape[axis].name();
+      if (name == nullptr) {
+        if (shape[axis] != extents[axis]) reject();
+        continue;
+      }
+      const auto bound = std::ranges::find(bindings, *name, &Bindings::value_type::first);
+      if (bound == bindings.end()) {
+        bindings.emplace_back(*name, extents[axis]);
+        bound_by.push_back(&inputs[i]);
+      } else if (bound->second != extents[axis]) {
+        const Port& first = *bound_by[bound - bindings.begin()];
+        reject(text(", where {} is {} as in input {}", shape[axis], bound->second, quote(first.name)));
+      }
+    }
+  }
+  for (const Requirement& requirement : requirements) requirement.check(bindings);
+  return bindings;
+}
+
+}  // namespace weft

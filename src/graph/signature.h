@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/shape.h"
+#include "ops/requirement.h"
+
+namespace weft {
+
+struct Port {
+  std::string name;
+  Descriptor descriptor;
+};
+
+/// What a graph takes and gives.
+struct Signature {
+  std::vector<Port> inputs;  ///< Each dimension is a constant or a plain name.
+  std::vector<Port> outputs;
+  std::vector<Requirement> requirements;
+
+  /// The named sizes that inputs of these shapes imply. Throws unless the graph accepts them.
+  [[nodiscard]] Bindings bind(std::span<const Extents> input_extents) const;
+};
+
+}  // namespace weft

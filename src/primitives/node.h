@@ -1,0 +1,179 @@
+// The primitive graph: the few operations that a back end has to implement.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/shape.h"
+#include "core/tensor.h"
+#include "primitives/expression.h"
+
+namespace weft::prim {
+
+// Sources.
+
+struct Input {
+  size_t index;
+};
+struct Constant {
+  Tensor tensor;
+};
+/// The values of dimensions, as int64.
+struct Measure {
+  Shape dims;
+};
+/// 0, 1, 2, ... as int64.
+struct Iota {};
+
+// Views, which only change how memory is addressed. The node's shape says the rest.
+
+struct Reshape {};
+/// Repeats axes of size 1. The rank stays.
+struct Expand {};
+struct Transpose {
+  Axes permutation;
+};
+struct Slice {
+  Shape starts;
+  Extents steps;  ///< May be negative.
+};
+
+// Assembly.
+
+struct Concat {
+  int axis;
+};
+struct Pad {
+  Shape before;
+  Number value;
+};
+
+// Computation. Inputs that broadcast have the result's rank.
+
+struct Map {
+  Expression expression;
+};
+
+/// kArgMin and kArgMax give the int64 position of the first extreme, where NaN counts as the most extreme.
+enum class Reduction : uint8_t { kSum, kMean, kProduct, kMin, kMax, kArgMin, kArgMax };
+/// Reduced axes stay, with size 1.
+struct Reduce {
+  Reduction reduction;
+  Axes axes;  ///< Ascending.
+};
+
+/// Negative indices count from the end. One that is still outside is clamped, or fails the run.
+struct Gather {
+  int axis;
+  std::string error_place;  ///< Empty to clamp; otherwise how the error names this node.
+};
+
+/// [..., m, k] x [..., k, n].
+struct MatMul {};
+
+/// How a window slides over height and width. The node's shape says how far; what lies outside the input is padding.
+struct Window {
+  std::array<int64_t, 2> size{1, 1};
+  std::array<int64_t, 2> strides{1, 1};
+  std::array<int64_t, 2> dilations{1, 1};
+  std::array<Dim, 2> padding{};  ///< Top and left.
+};
+/// Input [batch, height, width, channels], filter [height, width, channels / groups, output channels].
+struct Conv {
+  Window window;
+  int64_t groups;
+};
+/// Channels last. Padding takes no part, and a window that holds nothing else gives 0.
+struct Pool {
+  Reduction reduction;  ///< kSum, kMean or kMax.
+  Window window;
+};
+
+// Fused computation, along the last axis.
+
+struct Softmax {};
+/// (x - mean) / sqrt(variance + epsilon).
+struct Normalize {
+  double epsilon;
+};
+/// softmax(scale * (q x k) + mask) x v, from q [..., m, d], k [..., d, n], v [..., n, e] and optionally the mask.
+struct Attention {
+  double scale;
+};
+
+/// A back end's own operation, such as a product with packed weights, which its passes put in place of a primitive.
+struct NativeOperation {
+  virtual ~NativeOperation() = default;
+};
+using Native = std::shared_ptr<const NativeOperation>;
+
+using Primitive = std::variant<Input, Constant, Measure, Iota, Reshape, Expand, Transpose, Slice, Concat, Pad, Map,
+                               Reduce, Gather, MatMul, Conv, Pool, Softmax, Normalize, Attention, Native>;
+
+class Node;
+/// Nodes are immutable and have one result, so a pointer to a node is a value, and unused nodes free themselves.
+using Value = std::shared_ptr<const Node>;
+using Values = std::vector<Value>;
+
+/// Element-wise work on a node's result before it leaves the cache.
+///
+/// Operand 0 is that result, and the others are the node's last inputs. Seen as a matrix whose columns are the last
+/// axis, each of those has all of the result's rows or one, and all of its columns or one. The type doesn't change.
+struct Epilogue {
+  Expression expression;  ///< Empty if there is none.
+  int input_count = 0;
+};
+
+class Node {
+ public:
+  Node(Primitive primitive, Values inputs, Descriptor result, Epilogue epilogue);
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  ~Node();
+
+  [[nodiscard]] const Primitive& primitive() const { return primitive_; }
+  /// The primitive if it is a `P`, or null.
+  template <typename P>
+  [[nodiscard]] const P* as() const {
+    return std::get_if<P>(&primitive_);
+  }
+  template <typename... P>
+  [[nodiscard]] bool is() const {
+    return (std::holds_alternative<P>(primitive_) || ...);
+  }
+  [[nodiscard]] bool is_view() const { return is<Reshape, Expand, Transpose, Slice>(); }
+
+  [[nodiscard]] const Values& inputs() const { return inputs_; }
+  [[nodiscard]] const Value& input(size_t index = 0) const { return inputs_[index]; }
+  [[nodiscard]] const Epilogue& epilogue() const { return epilogue_; }
+
+  [[nodiscard]] const Descriptor& descriptor() const { return result_; }
+  [[nodiscard]] DataType type() const { return result_.type; }
+  [[nodiscard]] const Shape& shape() const { return result_.shape; }
+  [[nodiscard]] int rank() const { return result_.rank(); }
+
+  /// Whether the value can be computed before any input or size is known.
+  [[nodiscard]] bool is_fixed() const { return fixed_; }
+
+ private:
+  Primitive primitive_;
+  mutable Values inputs_;  // only the destructor changes them
+  Descriptor result_;
+  Epilogue epilogue_;
+  bool fixed_;
+};
+
+/// A node exactly as given. The functions in build.h work out the result and simplify.
+Value make(Primitive primitive, Values inputs, Descriptor result, Epilogue epilogue = {});
+
+/// The same operation on other inputs of the same descriptors.
+Value with_inputs(const Value& node, Values inputs);
+
+/// Every node that `outputs` depend on, each after its inputs.
+Values in_order(const Values& outputs);
+
+}  // namespace weft::prim
