@@ -1,0 +1,11 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(weftnn_cli ${sources})
+target_link_libraries(weftnn_cli PRIVATE weftnn_api weftnn_cli11)
+target_compile_definitions(weftnn_cli PRIVATE WEFTNN_VERSION="${PROJECT_VERSION}")
+set_target_properties(weftnn_cli PROPERTIES OUTPUT_NAME weftnn RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(SKBUILD)
+  install(TARGETS weftnn_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
+else()
+  install(TARGETS weftnn_cli)
+endif()

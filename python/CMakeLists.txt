@@ -1,0 +1,17 @@
+# The build tree holds an importable package, in python/weftnn.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/weftnn)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+nanobind_add_module(weftnn_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(weftnn_python PRIVATE weftnn_api)
+target_compile_definitions(weftnn_python PRIVATE WEFTNN_VERSION="${PROJECT_VERSION}")
+set_target_properties(weftnn_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+
+file(GLOB modules CONFIGURE_DEPENDS weftnn/*.py weftnn/*.pyi weftnn/py.typed)
+foreach(module ${modules})
+  configure_file(${module} ${package}/ COPYONLY)
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS weftnn_python DESTINATION weftnn)
+endif()

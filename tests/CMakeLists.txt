@@ -1,0 +1,10 @@
+foreach(suite unit differential)
+  set(target weftnn_${suite}_tests)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  add_executable(${target} ${sources})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE weftnn_api GTest::gtest_main)
+  # Optimising the tests' own code would take longer than running it.
+  target_compile_options(${target} PRIVATE -O0)
+  add_test(NAME ${suite} COMMAND ${target} --gtest_brief=1)
+endforeach()
