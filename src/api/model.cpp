@@ -17,23 +17,16 @@ std::unique_ptr<Backend> make_backend(const LoadOptions& options) {
   fail(R"(there is no back end {}; choose "cpu" or "reference")", quote(options.backend));
 }
 
-std::string describe(const std::vector<Port>& ports) {
-  std::vector<std::string> descriptions;
-  descriptions.reserve(ports.size());
-  for (const Port& port : ports) descriptions.push_back(text("{} {}", quote(port.name), port.descriptor));
-  return ports.empty() ? "no inputs" : join(descriptions);
-}
-
-/// The tensors in the order of `ports`, with their names and types checked.
-std::vector<const Tensor*> match(const std::vector<Port>& ports, std::span<const NamedTensor> inputs) {
+/// The tensors in the signature's order, with their names and types checked.
+std::vector<const Tensor*> match(const Signature& signature, std::span<const NamedTensor> inputs) {
+  const std::vector<Port>& ports = signature.inputs;
   std::vector<const Tensor*> matched(ports.size());
   for (const auto& [name, tensor] : inputs) {
-    const auto port = std::ranges::find(ports, name, &Port::name);
-    if (port == ports.end()) fail("the model has no input {}; it takes {}", quote(name), describe(ports));
+    const Port* port = &signature.input(name);
     if (tensor.type() != port->descriptor.type) {
       fail("input {} is {}, but the model expects {}", quote(name), tensor.descriptor(), port->descriptor);
     }
-    if (std::exchange(matched[port - ports.begin()], &tensor) != nullptr) fail("input {} is given twice", quote(name));
+    if (std::exchange(matched[port - ports.data()], &tensor) != nullptr) fail("input {} is given twice", quote(name));
   }
   if (const auto missing = std::ranges::find(matched, nullptr); missing != matched.end()) {
     fail("input {} is missing; the model takes {}", quote(ports[missing - matched.begin()].name), describe(ports));
@@ -56,7 +49,7 @@ Model::Model(Graph graph, const Backend& backend)
 std::vector<Tensor> Model::run(std::span<const NamedTensor> inputs) const {
   std::vector<Extents> input_extents;
   std::vector<const std::byte*> input_data;
-  for (const Tensor* input : match(signature_.inputs, inputs)) {
+  for (const Tensor* input : match(signature_, inputs)) {
     input_extents.push_back(input->extents());
     input_data.push_back(input->data());
   }

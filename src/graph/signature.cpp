@@ -6,6 +6,19 @@
 
 namespace weft {
 
+std::string describe(const std::vector<Port>& ports) {
+  std::vector<std::string> descriptions;
+  descriptions.reserve(ports.size());
+  for (const Port& port : ports) descriptions.push_back(text("{} {}", quote(port.name), port.descriptor));
+  return ports.empty() ? "no inputs" : join(descriptions);
+}
+
+const Port& Signature::input(const std::string& name) const {
+  const auto port = std::ranges::find(inputs, name, &Port::name);
+  if (port == inputs.end()) fail("the model has no input {}; it takes {}", quote(name), describe(inputs));
+  return *port;
+}
+
 Bindings Signature::bind(std::span<const Extents> input_extents) const {
   Bindings bindings;
   std::vector<const Port*> bound_by;

@@ -14,12 +14,17 @@ struct Port {
   Descriptor descriptor;
 };
 
+/// For messages, as in `"x" float32[batch, 3], "y" int64[2]`.
+std::string describe(const std::vector<Port>& ports);
+
 /// What a graph takes and gives.
 struct Signature {
   std::vector<Port> inputs;  ///< Each dimension is a constant or a plain name.
   std::vector<Port> outputs;
   std::vector<Requirement> requirements;
 
+  /// Throws if there is no such input.
+  [[nodiscard]] const Port& input(const std::string& name) const;
   /// The named sizes that inputs of these shapes imply. Throws unless the graph accepts them.
   [[nodiscard]] Bindings bind(std::span<const Extents> input_extents) const;
 };
