@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -30,11 +31,17 @@ class Builder {
   /// The graph so far, without its outputs.
   [[nodiscard]] const Graph& graph() const { return graph_; }
 
-  /// Drops the operations and constants that no output needs. Inputs stay.
+  /// Drops the operations and constants that no output needs. Inputs stay, and operands keep their ids.
   Graph build(const std::vector<std::pair<std::string, OperandId>>& outputs) &&;
 
  private:
+  OperandId add(OperandInfo operand);
+  /// Throws unless the operand is this builder's.
+  [[nodiscard]] const Descriptor& descriptor(OperandId id) const;
+
   Graph graph_;
+  std::unordered_set<std::string> input_names_;
+  std::unordered_set<std::string> conditions_;  // of the requirements so far, so that each is kept once
 };
 
 }  // namespace weft

@@ -31,6 +31,8 @@ struct Call {
   [[nodiscard]] DataType data_type(std::string_view name) const { return std::get<DataType>(option(name)); }
   [[nodiscard]] const Shape& sizes(std::string_view name) const { return std::get<Shape>(option(name)); }
   [[nodiscard]] Extents integers(std::string_view name) const { return evaluate(sizes(name), {}); }
+  /// A list of axes that the shape rule has accepted, or `fallback` if it was left out.
+  [[nodiscard]] Axes axes_or(std::string_view name, Axes fallback) const;
 };
 
 }  // namespace weft

@@ -68,6 +68,7 @@ enum class OptionKind : uint8_t {
   kIntegers,  ///< Shape, of constants within uint32
   kSizes,     ///< Shape, which may be symbolic
   kFloats,    ///< std::vector<double>, finite
+  kSplits,    ///< As kUnsigned, for a count of equal parts, or as kSizes
 };
 
 /// std::monostate stands for an option that was left out and has no default.
@@ -96,6 +97,7 @@ struct Operator {
   bool extension = false;  ///< Not in the WebNN specification.
 };
 
+/// Sorted by name.
 std::span<const Operator> all_operators();
 /// Null if there is none.
 const Operator* find_operator(std::string_view name);

@@ -1,0 +1,133 @@
+#include "graph/builder.h"
+
+#include <algorithm>
+#include <functional>
+#include <limits>
+
+#include "core/error.h"
+#include "ops/arguments.h"
+#include "ops/check.h"
+
+namespace weft {
+namespace {
+
+/// WebNN's limit on one dimension.
+constexpr int64_t kMaxDimension = std::numeric_limits<int32_t>::max();
+
+/// Checks what can be known before sizes are bound.
+void check_limits(std::string_view subject, const Descriptor& descriptor) {
+  if (descriptor.rank() > kMaxRank) fail("{} has rank {}, but the most is {}", subject, descriptor.rank(), kMaxRank);
+  Extents least;
+  for (const Dim& dim : descriptor.shape) {
+    least.push_back(dim.constant().value_or(1));
+    if (least.back() < 0 || least.back() > kMaxDimension) {
+      fail("{} has the shape {}, but each size must be from 0 to {}", subject, descriptor.shape, kMaxDimension);
+    }
+  }
+  try {
+    byte_size(descriptor.type, least);
+  } catch (const Error& error) {
+    throw error.within(subject);
+  }
+}
+
+void drop_unused(Graph& graph) {
+  std::vector<bool> used(graph.operands.size());
+  const auto is_used = [&](OperandId id) -> bool { return used[static_cast<size_t>(id)]; };
+  const auto is_needed = [&](const Operation& operation) { return std::ranges::any_of(operation.outputs, is_used); };
+  for (const OperandId id : graph.outputs) used[static_cast<size_t>(id)] = true;
+  for (auto operation = graph.operations.rbegin(); operation != graph.operations.rend(); ++operation) {
+    if (!is_needed(*operation)) continue;
+    for (const std::optional<OperandId>& id : operation->inputs) {
+      if (id) used[static_cast<size_t>(*id)] = true;
+    }
+  }
+  std::erase_if(graph.operations, std::not_fn(is_needed));
+  for (size_t i = 0; i < used.size(); ++i) {
+    if (!used[i]) graph.operands[i].constant.reset();
+  }
+}
+
+}  // namespace
+
+OperandId Builder::input(const std::string& name, Descriptor descriptor) {
+  if (name.empty()) fail("an input's name must not be empty");
+  const std::string subject = text("input {}", quote(name));
+  if (input_names_.contains(name)) fail("there is already an {}", subject);
+  check_limits(subject, descriptor);
+  if (!std::ranges::all_of(descriptor.shape, [](const Dim& dim) { return dim.constant() || dim.name() != nullptr; })) {
+    fail("{} has the shape {}, but each size must be a number or a name", subject, descriptor.shape);
+  }
+  input_names_.insert(name);
+  graph_.signature.inputs.push_back({name, descriptor});
+  return graph_.inputs.emplace_back(add({std::move(descriptor)}));
+}
+
+OperandId Builder::constant(Tensor tensor) {
+  Descriptor descriptor = tensor.descriptor();
+  check_limits("a constant", descriptor);
+  return add({std::move(descriptor), std::move(tensor)});
+}
+
+std::vector<OperandId> Builder::call(std::string_view name, Operands operands, const Options& options,
+                                     std::string label) {
+  const Operator* op = find_operator(name);
+  if (op == nullptr) fail(ErrorCode::kNotSupported, "the operator {} is not supported", quote(name));
+  Call call{op, std::move(label), {}};
+  Descriptors results;
+  try {
+    if (operands.size() < op->operands.size()) operands.resize(op->operands.size());
+    std::vector<const Descriptor*> descriptors;
+    for (const std::optional<OperandId>& id : operands) descriptors.push_back(id ? &descriptor(*id) : nullptr);
+    check_operands(*op, descriptors);
+    call.options = resolve_options(*op, options);
+    Check check(call, std::move(descriptors));
+    results = op->infer(check);
+    for (const Descriptor& result : results) check_limits("the result", result);
+    for (const Requirement& requirement : check.requirements()) require(requirement);
+  } catch (const Error& error) {
+    throw error.within(call.place());
+  }
+  std::vector<OperandId> outputs;
+  for (Descriptor& result : results) outputs.push_back(add({std::move(result)}));
+  graph_.operations.push_back({std::move(call), std::move(operands), outputs});
+  return outputs;
+}
+
+void Builder::require(Requirement requirement) {
+  if (const std::optional<bool> holds = requirement.decide()) {
+    if (!*holds) requirement.check({});
+    return;
+  }
+  std::string condition =
+      text("{};{};{}", requirement.found, static_cast<int>(requirement.relation), requirement.limit);
+  if (conditions_.insert(std::move(condition)).second) graph_.signature.requirements.push_back(std::move(requirement));
+}
+
+Graph Builder::build(const std::vector<std::pair<std::string, OperandId>>& outputs) && {
+  if (outputs.empty()) fail("a graph must have at least one output");
+  std::unordered_set<std::string_view> names;
+  std::vector<Port> ports;
+  for (const auto& [name, id] : outputs) {
+    if (name.empty()) fail("an output's name must not be empty");
+    if (!names.insert(name).second) fail("there is already an output {}", quote(name));
+    ports.push_back({name, descriptor(id)});
+  }
+  graph_.signature.outputs = std::move(ports);
+  for (const auto& [name, id] : outputs) graph_.outputs.push_back(id);
+  drop_unused(graph_);
+  return std::move(graph_);
+}
+
+OperandId Builder::add(OperandInfo operand) {
+  graph_.operands.push_back(std::move(operand));
+  return static_cast<OperandId>(graph_.operands.size() - 1);
+}
+
+const Descriptor& Builder::descriptor(OperandId id) const {
+  if (static_cast<size_t>(id) >= graph_.operands.size())
+    fail("operand {} is not from this builder", static_cast<size_t>(id));
+  return graph_[id].descriptor;
+}
+
+}  // namespace weft

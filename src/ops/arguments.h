@@ -1,0 +1,20 @@
+// The checks that follow from an operator's table entry alone. Errors leave out the call's place.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "ops/operator.h"
+
+namespace weft {
+
+/// A value for each of the operator's options, in the table's order: the one that is given, or the default.
+std::vector<OptionValue> resolve_options(const Operator& op,
+                                         std::span<const std::pair<std::string_view, OptionValue>> given);
+
+/// Checks the count, types and ranks of operands. There is at least one for each of the table's, null if left out.
+void check_operands(const Operator& op, std::span<const Descriptor* const> operands);
+
+}  // namespace weft

@@ -1,0 +1,106 @@
+#include <limits>
+
+#include "ops/table.h"
+
+namespace weft {
+namespace {
+
+using prim::Opcode;
+using prim::Reduction;
+using prim::Value;
+using prim::Values;
+
+constexpr TypeSet kSummableTypes =
+    kFloatTypes | TypeSet{DataType::kInt32, DataType::kUint32, DataType::kInt64, DataType::kUint64};
+
+Shape reduced_shape(const Check& check, const Axes& axes) {
+  Shape shape = check.input().shape;
+  if (!check.flag("keepDimensions")) return pick(shape, other_axes(axes, check.input().rank()));
+  for (const int axis : axes) shape[axis] = 1;
+  return shape;
+}
+
+Descriptors infer_reduction(Check& check) {
+  const Descriptor& input = check.input();
+  return {{input.type, reduced_shape(check, check.distinct_axes("axes", axis_range(0, input.rank())))}};
+}
+
+// Each reduction as a formula, in which the reduced axes stay.
+
+template <Reduction kReduction>
+Value plain(const Value& x, const Axes& axes) {
+  return reduce(kReduction, x, axes);
+}
+
+Value sum(const Value& x, const Axes& axes) { return reduce(Reduction::kSum, x, axes); }
+
+Value l1(const Value& x, const Axes& axes) { return sum(prim::map(Opcode::kAbs, {x}), axes); }
+
+Value sum_square(const Value& x, const Axes& axes) { return sum(x * x, axes); }
+
+Value l2(const Value& x, const Axes& axes) { return prim::map(Opcode::kSqrt, {sum_square(x, axes)}); }
+
+Value log_sum(const Value& x, const Axes& axes) { return prim::map(Opcode::kLog, {sum(x, axes)}); }
+
+Value log_sum_exp(const Value& x, const Axes& axes) {
+  // Taking out the largest keeps exp in range. An infinite one is left in, since subtracting it would give NaN.
+  const Value largest = reduce(Reduction::kMax, x, axes);
+  const Value finite = map(Opcode::kLess, prim::map(Opcode::kAbs, {largest}), std::numeric_limits<double>::infinity());
+  const Value shift = where(finite, largest, 0.0);
+  return log_sum(prim::map(Opcode::kExp, {x - shift}), axes) + shift;
+}
+
+template <Value (*kFormula)(const Value&, const Axes&)>
+Values lower_reduction(const Lowering& call) {
+  const Axes axes = call.axes_or("axes", axis_range(0, call.input()->rank()));
+  return call.narrow(reshape(kFormula(widen(call.input()), axes), call.result().shape));
+}
+
+Descriptors infer_position(Check& check) {
+  const int axis = check.axis();
+  const DataType type = check.data_type("outputDataType");
+  if (type != DataType::kInt32 && type != DataType::kInt64)
+    fail("outputDataType is {}, but must be int32 or int64", type);
+  const Dim& size = check.input().shape[axis];
+  check.require(size, Relation::kAtLeast, 1, "dimension {} of input", axis);
+  if (type == DataType::kInt32) {
+    check.require(size, Relation::kAtMost, std::numeric_limits<int32_t>::max(), "dimension {} of input", axis);
+  }
+  return {{type, reduced_shape(check, {axis})}};
+}
+
+template <Reduction kReduction>
+Values lower_position(const Lowering& call) {
+  return call.narrow(reshape(reduce(kReduction, call.input(), {call.axis()}), call.result().shape));
+}
+
+}  // namespace
+
+void add_reductions(Table& table) {
+  const OptionSpec keep_dimensions = option("keepDimensions", OptionKind::kBool, false);
+  const std::initializer_list<OptionSpec> options = {option("axes", OptionKind::kIntegers), keep_dimensions};
+  const auto reduction = [&](std::string_view name, TypeSet types, decltype(Operator::lower) lower) {
+    table.add(name, {{"input", types}}, options, infer_reduction, lower);
+  };
+  reduction("reduceL1", kSummableTypes, lower_reduction<l1>);
+  reduction("reduceL2", kFloatTypes, lower_reduction<l2>);
+  reduction("reduceLogSum", kFloatTypes, lower_reduction<log_sum>);
+  reduction("reduceLogSumExp", kFloatTypes, lower_reduction<log_sum_exp>);
+  reduction("reduceMax", kAnyType, lower_reduction<plain<Reduction::kMax>>);
+  reduction("reduceMean", kFloatTypes, lower_reduction<plain<Reduction::kMean>>);
+  reduction("reduceMin", kAnyType, lower_reduction<plain<Reduction::kMin>>);
+  reduction("reduceProduct", kSummableTypes, lower_reduction<plain<Reduction::kProduct>>);
+  reduction("reduceSum", kSummableTypes, lower_reduction<sum>);
+  reduction("reduceSumSquare", kSummableTypes, lower_reduction<sum_square>);
+
+  const auto position = [&](std::string_view name, decltype(Operator::lower) lower) {
+    table.add(name, {{"input", kAnyType, {.min = 1}}},
+              {positional("axis", OptionKind::kUnsigned), keep_dimensions,
+               option("outputDataType", OptionKind::kDataType, DataType::kInt32)},
+              infer_position, lower);
+  };
+  position("argMin", lower_position<Reduction::kArgMin>);
+  position("argMax", lower_position<Reduction::kArgMax>);
+}
+
+}  // namespace weft
