@@ -1,0 +1,15 @@
+// NumPy's file format for one array, as numpy.lib.format documents it. Errors start with the path.
+#pragma once
+
+#include <filesystem>
+
+#include "core/tensor.h"
+
+namespace weft::npy {
+
+/// Reads versions 1 to 3, in either byte order and either axis order. bool becomes uint8.
+Tensor read(const std::filesystem::path& path);
+
+void write(const std::filesystem::path& path, const Tensor& tensor);
+
+}  // namespace weft::npy
