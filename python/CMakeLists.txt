@@ -2,8 +2,8 @@
 set(package ${CMAKE_CURRENT_BINARY_DIR}/weftnn)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-nanobind_add_module(weftnn_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(weftnn_python PRIVATE weftnn_api)
+nanobind_add_module(weftnn_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN weftnn ${sources})
+target_link_libraries(weftnn_python PRIVATE weftnn_api Python::NumPy)
 target_compile_definitions(weftnn_python PRIVATE WEFTNN_VERSION="${PROJECT_VERSION}")
 set_target_properties(weftnn_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 
