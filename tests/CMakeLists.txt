@@ -8,3 +8,20 @@ foreach(suite unit differential)
   target_compile_options(${target} PRIVATE -O0)
   add_test(NAME ${suite} COMMAND ${target} --gtest_brief=1)
 endforeach()
+
+get_directory_property(kernel_targets DIRECTORY ${PROJECT_SOURCE_DIR}/src BUILDSYSTEM_TARGETS)
+list(FILTER kernel_targets INCLUDE REGEX "^weftnn_kernels_")
+
+# Sanitizers add symbols of their own.
+if(NOT WEFTNN_SANITIZE)
+  foreach(target ${kernel_targets})
+    string(REPLACE weftnn_kernels_ "" isa ${target})
+    add_test(NAME kernel_symbols_${isa}
+             COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DISA=${isa} "-DOBJECTS=$<TARGET_OBJECTS:${target}>"
+                     -P ${CMAKE_CURRENT_SOURCE_DIR}/check_kernel_symbols.cmake)
+  endforeach()
+endif()
+
+# clang-tidy checks a file once for each entry in compile_commands.json. The widest instruction set is enough.
+list(POP_BACK kernel_targets)
+set_property(TARGET ${kernel_targets} PROPERTY EXPORT_COMPILE_COMMANDS OFF)
