@@ -1,0 +1,56 @@
+// The table of ONNX operators. Each family's file lists its own.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string_view>
+#include <utility>
+
+#include "formats/onnx/node.h"
+
+namespace weft::onnx {
+
+/// A node's outputs, in order. Most converters return a lone Value.
+struct Results {
+  Results(Value value) : values{std::move(value)} {}
+  Results(Values several) : values(std::move(several)) {}
+
+  Values values;
+};
+
+using Converter = std::function<Results(Node&)>;
+using Converters = std::map<std::string_view, Converter>;
+
+Converters activation_converters();
+Converters elementwise_converters();
+Converters generator_converters();
+Converters indexing_converters();
+Converters matrix_converters();
+Converters normalization_converters();
+Converters reduction_converters();
+Converters reshaping_converters();
+Converters window_converters();
+
+/// The reduction that computes the norm that the attribute `p` names.
+std::string_view norm_reduction(Node& n);
+
+/// For an operator that WebNN has under another name.
+inline Converter unary(std::string_view op) {
+  return [op](Node& n) { return n.call(op, {n.input(0)}); };
+}
+
+inline Value as_bool(Value value, bool is_bool = true) {
+  value.is_bool = is_bool;
+  return value;
+}
+
+/// Marks the results as bool if input `index` is.
+inline Converter keeping_bool(Converter convert, size_t index = 0) {
+  return [convert = std::move(convert), index](Node& n) {
+    Results results = convert(n);
+    for (Value& value : results.values) value.is_bool = n.input(index).is_bool;
+    return results;
+  };
+}
+
+}  // namespace weft::onnx

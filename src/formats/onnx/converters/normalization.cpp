@@ -1,0 +1,118 @@
+// Normalizations.
+#include "formats/onnx/converters/converters.h"
+
+namespace weft::onnx {
+namespace {
+
+Options::value_type epsilon(Node& n) { return {"epsilon", n.real("epsilon", 1e-5F)}; }
+
+/// The axes from the attribute `axis` on.
+Axes trailing_axes(Node& n) {
+  const int rank = n.input(0).rank();
+  return axis_range(normalize_axis(n.integer("axis", -1), rank), rank);
+}
+
+/// sqrt(mean(x²) + epsilon).
+Value root_mean_square(Node& n, const Value& x, const Axes& axes) {
+  const Value mean =
+      n.call("reduceMean", {n.call("mul", {x, x})}, {{"axes", to_option(axes)}, {"keepDimensions", true}});
+  return n.call("sqrt", {n.call_with("add", mean, n.real("epsilon", 1e-5F))});
+}
+
+Value batch_normalization(Node& n) {
+  n.ignore("momentum");
+  n.expect("spatial", 1);
+  n.expect("training_mode", 0);
+  if (n.output_count() > 1) fail(ErrorCode::kNotSupported, "the outputs of training mode are not supported");
+  // The parameters may be float32 beside float16 data.
+  DataType type = n.input(0).type;
+  for (const auto& input : n.inputs()) type = input->type == DataType::kFloat32 ? input->type : type;
+  const auto input = [&](size_t index) { return n.cast(n.input(index), type); };
+  const Value y = n.call("batchNormalization", {input(0), input(3), input(4), input(1), input(2)}, {epsilon(n)});
+  return n.cast(y, n.input(0).type);
+}
+
+Value instance_normalization(Node& n) {
+  const Value& x = n.input(0);
+  check_rank(x, {.min = 3}, "the input");
+  const Value image = n.reshape(x, {x.shape[0], x.shape[1], count_between(x.shape, 2, x.rank() - 1), x.shape.back()});
+  return n.reshape(n.call("instanceNormalization", {image, n.input(1), n.input(2)}, {epsilon(n)}), x.shape);
+}
+
+Values layer_normalization(Node& n) {
+  n.expect("stash_type", 1);
+  const Value& x = n.input(0);
+  const Value& scale = n.input(1);
+  const std::optional<Value> bias = n.optional_input(2);
+  const Axes axes = trailing_axes(n);
+  const Options options = {{"axes", to_option(axes)}, epsilon(n)};
+
+  // ONNX broadcasts the scale and the bias, and WebNN doesn't.
+  const bool fits = scale.shape == pick(x.shape, axes) && (!bias || bias->shape == scale.shape);
+  Value y = n.call("layerNormalization", fits ? Arguments{x, scale, bias} : Arguments{x}, options);
+  if (!fits) y = n.call("mul", {y, scale});
+  if (!fits && bias) y = n.call("add", {y, bias});
+  if (n.output_count() == 1) return {y};
+
+  const Value wide = n.cast(x, DataType::kFloat32);
+  const Value mean = n.call("reduceMean", {wide}, {{"axes", to_option(axes)}, {"keepDimensions", true}});
+  return {y, mean, n.call("reciprocal", {root_mean_square(n, n.call("sub", {wide, mean}), axes)})};
+}
+
+Value rms_normalization(Node& n) {
+  n.expect("stash_type", 1);
+  const Value& scale = n.input(1);
+  const Value wide = n.cast(n.input(0), DataType::kFloat32);
+  const Value normalized = n.call("div", {wide, root_mean_square(n, wide, trailing_axes(n))});
+  return n.call("mul", {n.cast(normalized, scale.type), scale});
+}
+
+Value group_normalization(Node& n) {
+  n.expect("stash_type", 1);
+  const Value& x = n.input(0);
+  check_rank(x, {.min = 2}, "the input");
+  const auto groups = n.required<int64_t>("num_groups");
+  const Dim channels = floor_div(x.shape[1], groups);
+  n.require(x.shape[1], Relation::kEquals, channels * groups, "the number of channels");
+  const Value grouped = n.reshape(x, {x.shape[0], groups, channels, count_between(x.shape, 2, x.rank())});
+  const Value normalized = n.call("layerNormalization", {grouped}, {{"axes", Shape{2, 3}}, epsilon(n)});
+  // Before opset 21 the scale and the bias were per group.
+  const Shape parameters = {groups, n.opset() < 21 ? 1 : channels, 1};
+  const Value scaled = n.call("mul", {normalized, n.reshape(n.input(1), parameters)});
+  return n.reshape(n.call("add", {scaled, n.reshape(n.input(2), parameters)}), x.shape);
+}
+
+Value lp_normalization(Node& n) {
+  const Value& x = n.input(0);
+  const int axis = normalize_axis(n.integer("axis", -1), x.rank());
+  const Value norm = n.call(norm_reduction(n), {x}, {{"axes", Shape{axis}}, {"keepDimensions", true}});
+  return n.call("where", {n.call_with("equal", norm, 0), n.scalar(x.type, 0), n.call("div", {x, norm})});
+}
+
+/// The mean over neighbouring channels is a pool, with the channels as the image's rows.
+Value local_response_normalization(Node& n) {
+  const Value x = n.cast(n.input(0), DataType::kFloat32);
+  check_rank(x, {.min = 2}, "the input");
+  const Dim size = n.required<int64_t>("size");
+  const Value squares =
+      n.reshape(n.call("mul", {x, x}), {x.shape[0], 1, x.shape[1], count_between(x.shape, 2, x.rank())});
+  const Value padded = n.call("pad", {squares},
+                              {{"beginningPadding", Shape{0, 0, floor_div(size - 1, 2), 0}},
+                               {"endingPadding", Shape{0, 0, floor_div(size, 2), 0}}});
+  const Value mean = n.reshape(n.call("averagePool2d", {padded}, {{"windowDimensions", Shape{size, 1}}}), x.shape);
+  const Value base = n.call("linear", {mean}, {{"alpha", n.real("alpha", 1e-4F)}, {"beta", n.real("bias", 1)}});
+  return n.cast(n.call("div", {x, n.call_with("pow", base, n.real("beta", 0.75F))}), n.input(0).type);
+}
+
+}  // namespace
+
+Converters normalization_converters() {
+  return {
+      {"BatchNormalization", batch_normalization},       {"GroupNormalization", group_normalization},
+      {"InstanceNormalization", instance_normalization}, {"LRN", local_response_normalization},
+      {"LayerNormalization", layer_normalization},       {"LpNormalization", lp_normalization},
+      {"RMSNormalization", rms_normalization},
+  };
+}
+
+}  // namespace weft::onnx

@@ -1,0 +1,73 @@
+// The parts of onnx.proto that the importer reads. Every view points into the encoded bytes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace weft::onnx {
+
+struct TensorProto {
+  /// Where the values are, if they are in another file. The numbers are in decimal.
+  struct External {
+    std::string_view location;
+    std::optional<std::string_view> offset, length;
+  };
+
+  std::string_view name;
+  int64_t data_type = 0;
+  std::vector<int64_t> dims;
+  std::optional<std::string_view> raw_data;
+  std::optional<External> external;
+  std::string_view encoded;  ///< The whole message. The typed fields are decoded on demand, one tensor at a time.
+
+  [[nodiscard]] std::vector<float> float_data() const;
+  /// Whichever of int32_data, int64_data and uint64_data is set.
+  [[nodiscard]] std::vector<int64_t> integer_data() const;
+};
+
+struct AttributeProto {
+  std::string_view name;
+  /// std::monostate stands for the kinds that no converter reads.
+  std::variant<std::monostate, float, int64_t, std::string_view, TensorProto, std::vector<float>, std::vector<int64_t>>
+      value;
+};
+
+struct NodeProto {
+  std::string_view name, op_type, domain;
+  std::vector<std::string_view> inputs, outputs;  ///< An empty name marks one that is left out.
+  std::vector<AttributeProto> attributes;
+};
+
+struct ValueInfoProto {
+  struct Dimension {
+    int64_t value = 0;
+    std::string_view param;
+  };
+
+  std::string_view name;
+  bool is_tensor = false;
+  int64_t elem_type = 0;
+  std::optional<std::vector<Dimension>> shape;
+};
+
+struct GraphProto {
+  std::vector<NodeProto> nodes;
+  std::vector<TensorProto> initializers;
+  std::vector<ValueInfoProto> inputs, outputs;
+  bool has_sparse_initializers = false;
+};
+
+struct ModelProto {
+  std::optional<int64_t> opset;  ///< Of the standard operators.
+  GraphProto graph;
+};
+
+inline bool is_standard_domain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
+
+/// If `bytes` are not a model, the error says what they look like.
+ModelProto parse_model(std::string_view bytes);
+
+}  // namespace weft::onnx
