@@ -42,12 +42,12 @@ Value where_negative(const Value& x, const Value& replacement) { return where(ma
 
 Values lower_elu(const Lowering& call) {
   const Value x = widen(call.input());
-  return call.narrow(where_negative(x, prim::map(kExpm1, {x}) * call.coefficient("alpha")));
+  return call.narrow(where_negative(x, prim::map(kExpm1, {x}) * call.real("alpha")));
 }
 
 Values lower_leaky_relu(const Lowering& call) {
   const Value x = widen(call.input());
-  return call.narrow(where_negative(x, x * call.coefficient("alpha")));
+  return call.narrow(where_negative(x, x * call.real("alpha")));
 }
 
 Values lower_prelu(const Lowering& call) {
@@ -55,9 +55,7 @@ Values lower_prelu(const Lowering& call) {
   return call.narrow(where_negative(x, x * widen(call.operand("slope"))));
 }
 
-Value linear(const Lowering& call) {
-  return widen(call.input()) * call.coefficient("alpha") + call.coefficient("beta");
-}
+Value linear(const Lowering& call) { return widen(call.input()) * call.real("alpha") + call.real("beta"); }
 
 Values lower_linear(const Lowering& call) { return call.narrow(linear(call)); }
 

@@ -10,6 +10,8 @@
 namespace weft {
 
 /// What a lowering sees: a call that its shape rule has accepted, with the operands as primitive values.
+///
+/// Options such as alpha and epsilon are rounded to the working type, not to float16, where 1e-12 would be 0.
 class Lowering : public Call {
  public:
   /// `operands` are as in Operation::inputs, with null for one that was left out.
@@ -22,10 +24,6 @@ class Lowering : public Call {
   /// The first operand, whatever its name.
   [[nodiscard]] const prim::Value& input() const { return operands_[0]; }
   [[nodiscard]] int axis() const { return static_cast<int>(integer("axis")); }
-  /// An option such as alpha or epsilon, which WebNN rounds to the first operand's type.
-  [[nodiscard]] double coefficient(std::string_view name) const {
-    return number(name).rounded_to(input()->type()).as<double>();
-  }
 
   /// As the shape rule described them.
   [[nodiscard]] const std::vector<Descriptor>& results() const { return results_; }

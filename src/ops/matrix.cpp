@@ -39,8 +39,8 @@ Value scaled(const Value& x, double factor) { return factor == 1 ? x : x * facto
 Values lower_gemm(const Lowering& call) {
   const Value a = transpose(widen(call.operand("a")), orientation(call, "aTranspose"));
   const Value b = transpose(widen(call.operand("b")), orientation(call, "bTranspose"));
-  Value y = scaled(matmul(a, b), call.coefficient("alpha"));
-  if (const Value& c = call.operand("c")) y = y + scaled(widen(c), call.coefficient("beta"));
+  Value y = scaled(matmul(a, b), call.real("alpha"));
+  if (const Value& c = call.operand("c")) y = y + scaled(widen(c), call.real("beta"));
   return call.narrow(y);
 }
 

@@ -30,7 +30,7 @@ Value add_bias(const Lowering& call, const Value& x, const Axes& axes) {
 }
 
 Values normalize_and_scale(const Lowering& call, const Axes& normalized_axes, const Axes& parameter_axes) {
-  Value y = normalize(widen(call.input()), normalized_axes, call.coefficient("epsilon"));
+  Value y = normalize(widen(call.input()), normalized_axes, call.real("epsilon"));
   if (const Value& scale = call.operand("scale")) y = y * align(scale, parameter_axes, y);
   return call.narrow(add_bias(call, y, parameter_axes));
 }
@@ -40,8 +40,7 @@ Descriptors infer_batch(Check& check) { return with_parameters_along(check, {che
 Values lower_batch(const Lowering& call) {
   const Axes axes = {call.axis()};
   const Value x = widen(call.input());
-  const Value deviation =
-      prim::map(prim::Opcode::kSqrt, {widen(call.operand("variance")) + call.coefficient("epsilon")});
+  const Value deviation = prim::map(prim::Opcode::kSqrt, {widen(call.operand("variance")) + call.real("epsilon")});
   const Value& scale = call.operand("scale");
   const Value factor = scale ? widen(scale) / deviation : 1.0 / deviation;
   return call.narrow(add_bias(call, (x - align(call.operand("mean"), axes, x)) * align(factor, axes, x), axes));
