@@ -76,10 +76,11 @@ std::vector<OperandId> Builder::call(std::string_view name, Operands operands, c
   Call call{op, std::move(label), {}};
   Descriptors results;
   try {
-    if (operands.size() < op->operands.size()) operands.resize(op->operands.size());
     std::vector<const Descriptor*> descriptors;
     for (const std::optional<OperandId>& id : operands) descriptors.push_back(id ? &descriptor(*id) : nullptr);
     check_operands(*op, descriptors);
+    operands.resize(std::max(operands.size(), op->operands.size()));
+    descriptors.resize(operands.size());
     call.options = resolve_options(*op, options);
     Check check(call, std::move(descriptors));
     results = op->infer(check);

@@ -129,12 +129,12 @@ void check_operands(const Operator& op, std::span<const Descriptor* const> opera
   if (operands.size() > specs.size())
     fail("found {} operands, but the operator takes {}", operands.size(), names(specs));
   for (size_t i = 0; i < specs.size(); ++i) {
-    check_operand(specs[i], specs[i].name, operands[i]);
-    if (operands[i] == nullptr || specs[i].same_type_as.empty()) continue;
+    const Descriptor* operand = i < operands.size() ? operands[i] : nullptr;
+    check_operand(specs[i], specs[i].name, operand);
+    if (operand == nullptr || specs[i].same_type_as.empty()) continue;
     const auto model = std::ranges::find(specs, specs[i].same_type_as, &OperandSpec::name);
-    if (const DataType type = operands[model - specs.begin()]->type; operands[i]->type != type) {
-      fail("{} has the data type {}, but must have that of {}, {}", specs[i].name, operands[i]->type, model->name,
-           type);
+    if (const DataType type = operands[model - specs.begin()]->type; operand->type != type) {
+      fail("{} has the data type {}, but must have that of {}, {}", specs[i].name, operand->type, model->name, type);
     }
   }
 }

@@ -14,7 +14,7 @@ namespace weft {
 std::vector<OptionValue> resolve_options(const Operator& op,
                                          std::span<const std::pair<std::string_view, OptionValue>> given);
 
-/// Checks the count, types and ranks of operands. There is at least one for each of the table's, null if left out.
+/// Checks the count, types and ranks of operands. Those that were left out are null, or missing from the end.
 void check_operands(const Operator& op, std::span<const Descriptor* const> operands);
 
 }  // namespace weft
