@@ -194,7 +194,9 @@ Dim floor_div(const Dim& a, const Dim& b) {
   const Dim quotient(0, std::move(exact));
   const Dim rest = a - quotient * b;
   if (rest == 0 || (!rest.terms_ && !b.terms_)) return quotient;
-  const auto operand = [](const Dim& dim) { return dim.terms_ && !dim.sole_atom() ? text("({})", dim) : to_string(dim); };
+  const auto operand = [](const Dim& dim) {
+    return dim.terms_ && !dim.sole_atom() ? text("({})", dim) : to_string(dim);
+  };
   const std::string spelling = text("floor({} / {})", operand(rest), operand(b));
   return quotient + Dim(Dim::Atom{.kind = Dim::Atom::Kind::kFloorDiv, .spelling = spelling, .a = rest, .b = b});
 }

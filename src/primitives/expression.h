@@ -1,43 +1,14 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <span>
 #include <vector>
 
 #include "core/data_type.h"
 #include "core/number.h"
+#include "primitives/opcode.h"
 
 namespace weft::prim {
-
-/// An operation on single elements. Its arguments and result share a type, except where noted.
-///
-/// Integers wrap. Division truncates, and gives 0 for a zero divisor. kMin and kMax return NaN if either side is NaN.
-// clang-format off
-enum class Opcode : uint8_t {
-  kOperand,  // one of the expression's inputs
-  kLiteral,
-  // One argument, of any type. From a float to an integer, kCast truncates and saturates, with 0 for NaN.
-  kCast, kAbs, kNeg, kSign,
-  // One argument, a float.
-  kCeil, kFloor, kRoundEven, kSqrt, kExp, kExpm1, kLog, kSin, kCos, kTan, kTanh, kErf,
-  kSigmoid, kSoftplus, kGelu,
-  // Two arguments.
-  kAdd, kSub, kMul, kDiv, kMin, kMax, kPow,
-  // Two arguments; the result is a uint8 0 or 1.
-  kEqual, kNotEqual, kLess, kLessEqual,
-  // A uint8 condition, then the values for nonzero and for zero.
-  kWhere,
-};
-// clang-format on
-
-constexpr int arity(Opcode opcode) {
-  if (opcode < Opcode::kCast) return 0;
-  if (opcode < Opcode::kAdd) return 1;
-  return opcode < Opcode::kWhere ? 2 : 3;
-}
-
-constexpr bool is_comparison(Opcode opcode) { return opcode >= Opcode::kEqual && opcode <= Opcode::kLessEqual; }
 
 struct Instruction {
   Opcode opcode;
@@ -51,5 +22,9 @@ struct Instruction {
 
 /// A straight-line program whose last instruction is its result.
 using Expression = std::vector<Instruction>;
+
+/// Fusion stops at these sizes, which keep an expression's temporaries in the first-level cache.
+inline constexpr size_t kMaxInstructions = 64;
+inline constexpr size_t kMaxOperands = 8;
 
 }  // namespace weft::prim
