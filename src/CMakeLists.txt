@@ -25,7 +25,8 @@ function(weftnn_kernels isa)
   target_compile_definitions(weftnn_kernels_${isa} PRIVATE WEFTNN_ISA=${isa} HWY_COMPILE_ONLY_STATIC
                                                            HWY_DISABLE_PCLMUL_AES)
   # Always optimised: an inline function left out of line could be chosen by the linker for every instruction set.
-  target_compile_options(weftnn_kernels_${isa} PRIVATE -O2 -ftree-vectorize -fno-math-errno -ffp-contract=off ${ARGN})
+  target_compile_options(weftnn_kernels_${isa} PRIVATE -O3 -fno-math-errno -fno-trapping-math -ffp-contract=off
+                                                       -fno-strict-aliasing ${ARGN})
   target_sources(weftnn_cpu PRIVATE $<TARGET_OBJECTS:weftnn_kernels_${isa}>)
 endfunction()
 

@@ -1,0 +1,75 @@
+#include "backends/cpu/cpu.h"
+
+#include <cstdlib>
+#include <utility>
+
+#include "backends/cpu/executable.h"
+#include "backends/cpu/isa.h"
+#include "backends/cpu/steps/steps.h"
+#include "compiler/lower.h"
+#include "compiler/passes.h"
+#include "core/system.h"
+
+namespace weft::cpu {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend(const Kernels& kernels, int threads, bool optimize)
+      : kernels_(&kernels), pool_(std::make_shared<ThreadPool>(threads)), optimize_(optimize) {}
+
+  [[nodiscard]] std::unique_ptr<Executable> compile(Graph graph) const override {
+    prim::Values outputs = lower(graph);
+    if (optimize_) outputs = optimize(std::move(outputs));
+    outputs = rewrite(std::move(outputs), [&](const prim::Value& node, const Readers&) -> prim::Value {
+      if (node->is<prim::MatMul>()) return select_matmul(node, *kernels_);
+      return node->is<prim::Conv>() ? select_convolution(node, *kernels_) : nullptr;
+    });
+    if (optimize_) outputs = fold_constants(outputs, [&](const prim::Values& values) { return compute(values); });
+    return std::make_unique<CpuExecutable>(outputs, *kernels_, pool_);
+  }
+
+  [[nodiscard]] std::string description() const override {
+    return text("cpu ({}, {} thread{})", kernels_->isa, pool_->threads(), pool_->threads() == 1 ? "" : "s");
+  }
+
+ private:
+  /// The results share one allocation, which gets huge pages and has the weights in the order that runs read them.
+  [[nodiscard]] std::vector<Tensor> compute(const prim::Values& fixed_values) const {
+    Extents offsets = {0};
+    for (const prim::Value& value : fixed_values) {
+      const int64_t bytes = byte_size(value->type(), evaluate(value->shape(), {}));
+      offsets.push_back(checked_add(offsets.back(), round_up(bytes, kAlignment)));
+    }
+    const std::shared_ptr<std::byte> memory = allocate(offsets.back());
+    std::vector<Tensor> tensors;
+    std::vector<std::byte*> buffers;
+    for (size_t i = 0; i < fixed_values.size(); ++i) {
+      buffers.push_back(memory.get() + offsets[i]);
+      tensors.emplace_back(fixed_values[i]->type(), evaluate(fixed_values[i]->shape(), {}),
+                           std::shared_ptr<std::byte>(memory, buffers.back()));
+    }
+    CpuExecutable(fixed_values, *kernels_, pool_).run({}, {}, buffers);
+    return tensors;
+  }
+
+  const Kernels* kernels_;
+  std::shared_ptr<ThreadPool> pool_;
+  bool optimize_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(const Options& options) {
+  if (options.threads < 0 || options.threads > kMaxThreads) {
+    fail("threads is {}, but must be from 1 to {}, or 0 for every processor", options.threads, kMaxThreads);
+  }
+  const char* from_environment = std::getenv("WEFTNN_ISA");
+  const Kernels& kernels = choose_kernels(options.isa.empty() && from_environment ? from_environment : options.isa);
+  return std::make_unique<CpuBackend>(kernels, options.threads > 0 ? options.threads : available_processors(),
+                                      options.optimize);
+}
+
+}  // namespace weft::cpu

@@ -1,0 +1,88 @@
+#include "backends/cpu/executable.h"
+
+#include <algorithm>
+#include <list>
+#include <utility>
+
+#include "core/system.h"
+
+namespace weft::cpu {
+
+struct CpuExecutable::Workspace {
+  std::list<std::pair<Bindings, Plan>> plans;  // the most recently used first
+  std::shared_ptr<std::byte> memory;           // the arena, then each thread's scratch
+  int64_t memory_bytes = 0;
+  std::vector<std::byte*> buffers;
+};
+
+class CpuExecutable::Lease {
+ public:
+  explicit Lease(std::span<std::atomic<Workspace*>> idle) : idle_(idle) {
+    for (auto slot = idle.begin(); slot != idle.end() && !workspace_; ++slot) workspace_.reset(slot->exchange(nullptr));
+    if (!workspace_) workspace_ = std::make_unique<Workspace>();
+  }
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease() {
+    for (auto slot = idle_.begin(); slot != idle_.end() && workspace_; ++slot) {
+      workspace_.reset(slot->exchange(workspace_.release()));
+    }
+  }
+
+  Workspace& operator*() const { return *workspace_; }
+
+ private:
+  std::span<std::atomic<Workspace*>> idle_;
+  std::unique_ptr<Workspace> workspace_;
+};
+
+CpuExecutable::CpuExecutable(const prim::Values& outputs, const Kernels& kernels, std::shared_ptr<ThreadPool> pool)
+    : schedule_(outputs), machine_{&kernels, pool->threads(), level2_cache_bytes()}, pool_(std::move(pool)) {}
+
+CpuExecutable::~CpuExecutable() {
+  for (const Workspace* workspace : idle_) delete workspace;
+}
+
+const Plan& CpuExecutable::find_plan(Workspace& workspace, const Bindings& bindings) const {
+  constexpr size_t kKeptPlans = 16;
+  auto& plans = workspace.plans;
+  const auto found = std::ranges::find_if(plans, [&](const auto& entry) { return entry.first == bindings; });
+  if (found != plans.end()) {
+    plans.splice(plans.begin(), plans, found);
+  } else {
+    plans.emplace_front(bindings, Planner::plan(schedule_, bindings, machine_));
+    if (plans.size() > kKeptPlans) plans.pop_back();
+  }
+  return plans.front().second;
+}
+
+void CpuExecutable::run(const Bindings& bindings, std::span<const std::byte* const> inputs,
+                        std::span<std::byte* const> outputs) const {
+  const Lease lease(idle_);
+  Workspace& workspace = *lease;
+  const Plan& plan = find_plan(workspace, bindings);
+
+  const int64_t bytes = checked_add(plan.arena_bytes, checked_mul(plan.scratch_bytes, machine_.threads));
+  if (!workspace.memory || bytes > workspace.memory_bytes) {
+    workspace.memory.reset();  // first, so that both never exist at once
+    workspace.memory = allocate(bytes);
+    workspace.memory_bytes = bytes;
+  }
+  std::byte* arena = workspace.memory.get();
+  workspace.buffers.resize(plan.buffers.size());
+  std::ranges::transform(plan.buffers, workspace.buffers.begin(), [&](const Plan::Buffer& buffer) {
+    using enum Plan::Buffer::Home;
+    switch (buffer.home) {
+      case kInput: return const_cast<std::byte*>(inputs[buffer.position]);
+      case kOutput: return outputs[buffer.position];
+      case kConstant: return plan.constants[buffer.position].get();
+      case kArena: break;
+    }
+    return arena + buffer.position;
+  });
+
+  const Frame frame(workspace.buffers, arena + plan.arena_bytes, plan.scratch_bytes, *pool_);
+  for (const Step& step : plan.steps) step(frame);
+}
+
+}  // namespace weft::cpu

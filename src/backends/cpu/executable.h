@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+
+#include "backends/backend.h"
+#include "backends/cpu/planner.h"
+
+namespace weft::cpu {
+
+/// Runs a primitive graph, planning it anew for sizes that it hasn't met lately.
+class CpuExecutable final : public Executable {
+ public:
+  CpuExecutable(const prim::Values& outputs, const Kernels& kernels, std::shared_ptr<ThreadPool> pool);
+  CpuExecutable(const CpuExecutable&) = delete;
+  CpuExecutable& operator=(const CpuExecutable&) = delete;
+  ~CpuExecutable() override;
+
+  void run(const Bindings& bindings, std::span<const std::byte* const> inputs,
+           std::span<std::byte* const> outputs) const override;
+
+ private:
+  /// All that a run changes. Each run has one to itself.
+  struct Workspace;
+  class Lease;
+
+  const Plan& find_plan(Workspace& workspace, const Bindings& bindings) const;
+
+  Schedule schedule_;
+  Machine machine_;
+  std::shared_ptr<ThreadPool> pool_;
+  // No lock, so a fork can't catch one held. Runs beyond this many at once make their own workspace each time.
+  mutable std::array<std::atomic<Workspace*>, 64> idle_{};
+};
+
+}  // namespace weft::cpu

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "backends/cpu/kernels/kernels.h"
+
+namespace weft::cpu {
+
+/// The kernels for the best instruction set that this machine has, and that is no better than `limit` if one is named.
+const Kernels& choose_kernels(std::string_view limit);
+
+}  // namespace weft::cpu

@@ -1,0 +1,23 @@
+// One instruction set's kernels, as table.cpp collects them.
+#pragma once
+
+#include "backends/cpu/kernels/simd.h"
+
+namespace weft::cpu::WEFTNN_ISA {
+
+inline constexpr int kPanelVectors = kRegisters == 32 ? 4 : 2;
+
+void multiply(const PanelProduct& product);
+void depthwise(const DepthwiseRow& row);
+void winograd_input(const WinogradInput& tile);
+bool winograd_output(const WinogradOutput& tile);
+void softmax(const Softmax& row);
+void normalize(const float* input, float* output, int64_t length, float epsilon);
+MapKernel find_map(prim::Opcode opcode, DataType type);
+MapKernel find_cast(DataType from, DataType to);
+MapKernel find_splat(int64_t element_bytes);
+Reducer find_reducer(prim::Opcode opcode, DataType type);
+Reducer find_arg_reducer(prim::Opcode opcode, DataType type);
+CopyKernel find_copy(int64_t element_bytes);
+
+}  // namespace weft::cpu::WEFTNN_ISA

@@ -1,0 +1,154 @@
+// What the CPU back end knows of its kernels. They are compiled once per instruction set, each time into a namespace of
+// that name, and see only pointers, sizes and strides. Strides count elements unless their pointer is a std::byte*.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/data_type.h"
+#include "primitives/opcode.h"
+
+namespace weft::cpu {
+
+/// The widest vector of any instruction set.
+inline constexpr int64_t kMaxVectorBytes = 64;
+
+/// What products and convolutions do to a sum while it is still in a register.
+struct Finish {
+  const float* bias = nullptr;    ///< One for each column.
+  const float* addend = nullptr;  ///< Laid out like the result, which it may be.
+  bool clamps = false;
+  float low = 0;
+  float high = 0;
+};
+
+/// c = a x b for one panel of b. Each row of a comes in segments, which is how a convolution reads its window.
+struct PanelProduct {
+  const float* const* a;  ///< Segment s of row r starts at a[s * rows + r] + a_offset.
+  int64_t a_offset = 0;
+  int64_t rows;
+  int64_t segments = 1;
+  int64_t depth;   ///< The length of a segment.
+  const float* b;  ///< [segments * depth][columns rounded up to whole vectors]
+  int64_t columns;
+  float* c;
+  int64_t c_stride;
+  bool accumulates = false;  ///< Adds to c, in place of starting from the bias.
+  Finish finish{};
+  const float* upcoming = nullptr;  ///< Weights to fetch into the cache meanwhile.
+  int64_t upcoming_size = 0;
+};
+
+/// One output row of a depthwise convolution, channels last.
+struct DepthwiseRow {
+  const float* const* input;  ///< The first pixel of the row under each row of the window, or null in the padding.
+  int64_t input_width;
+  const float* filter;  ///< [window_height][window_width][channels]
+  int64_t window_height, window_width, stride, dilation, left_padding;
+  float* output;
+  int64_t output_width;
+  int64_t channels;
+  Finish finish;
+};
+
+/// Winograd's F(4, 3) evaluates at 0, infinity, and plus and minus these. They halve the error of the usual 1 and 2.
+inline constexpr double kFarPoint = 1.4142135623730951;
+inline constexpr double kNearPoint = kFarPoint / 2;
+
+/// Takes the patch under a tile of `side` by `side` outputs to the tile's (side + 2)^2 positions.
+struct WinogradInput {
+  int64_t side;
+  const float* const* pixels;  ///< Row by row.
+  int64_t pixels_stride;
+  int64_t channels;
+  float* output;  ///< Aligned, with room for whole vectors.
+  int64_t position_stride;
+};
+/// Takes the products at those positions to the part of the tile that lies within the image.
+struct WinogradOutput {
+  int64_t side;
+  const float* products;
+  int64_t position_stride;
+  int64_t channels;
+  float* output;
+  int64_t rows, row_stride, pixels, pixel_stride;
+  Finish finish;
+};
+
+/// An operand of an element-wise kernel.
+struct Rows {
+  std::byte* data = nullptr;
+  int64_t stride = 0;
+  bool literal = false;  ///< One vector that stands for every element. Casts don't take these.
+};
+/// The result may be one of the arguments.
+using MapKernel = void (*)(const Rows* arguments, const Rows& result, int64_t rows, int64_t columns);
+
+/// Reduces `rows` neighbouring runs of `length` elements to one element each.
+struct RowReduction {
+  const std::byte* input;
+  int64_t rows, stride, length;
+  std::byte* output;
+  int64_t output_stride;
+  float divisor;  ///< For sums of floats.
+};
+/// Reduces a grid of runs of `length` elements to one such run.
+struct GridReduction {
+  const std::byte* input;
+  int64_t height, row_stride, width, column_stride;
+  int64_t length;
+  std::byte* output;
+  float divisor;  ///< For sums of floats.
+};
+struct Reducer {
+  void (*rows)(const RowReduction&);
+  void (*grid)(const GridReduction&);
+};
+
+struct Softmax {
+  const float* input;
+  float* output;  ///< May be the input.
+  int64_t length;
+  float scale = 1;
+  const float* mask = nullptr;  ///< Added after scaling.
+  bool drops_tiny = false;      ///< Results under 1e-30 become 0, where subnormals would slow a product down.
+};
+
+/// Strides are in elements, and the source's may be zero or negative.
+struct Copy {
+  const std::byte* from;
+  int64_t from_row_stride, from_column_stride;
+  std::byte* to;
+  int64_t to_row_stride, to_column_stride;
+  int64_t rows, columns;
+};
+using CopyKernel = void (*)(const Copy&);
+
+struct Kernels {
+  const char* isa;
+  int64_t lanes;          ///< Floats in a vector.
+  int64_t panel_vectors;  ///< The widest panel that `multiply` takes.
+
+  void (*multiply)(const PanelProduct&);
+  void (*depthwise)(const DepthwiseRow&);
+  void (*winograd_input)(const WinogradInput&);
+  /// Whether all the sums were finite.
+  bool (*winograd_output)(const WinogradOutput&);
+  void (*softmax)(const Softmax&);
+  void (*normalize)(const float* input, float* output, int64_t length, float epsilon);
+
+  /// For the working types: float32 and the 32-bit and 64-bit integers. Comparisons give, and kWhere takes, 0 or 1 in
+  /// that same type.
+  MapKernel (*map)(prim::Opcode, DataType);
+  /// Between working types, or between a narrow type and its working type. Integers wrap.
+  MapKernel (*cast)(DataType from, DataType to);
+  /// Repeats the first element of each row.
+  MapKernel (*splat)(int64_t element_bytes);
+  /// By kAdd, kMul, kMin or kMax, for the working types.
+  Reducer (*reducer)(prim::Opcode, DataType);
+  /// The int64 position of the first kMin or kMax. Its grids have a height of 1.
+  Reducer (*arg_reducer)(prim::Opcode, DataType);
+  CopyKernel (*copy)(int64_t element_bytes);
+};
+
+}  // namespace weft::cpu

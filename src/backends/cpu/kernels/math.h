@@ -1,0 +1,158 @@
+// Transcendental functions over all of float32: NaN, infinities and subnormals included, with relative accuracy in the
+// tails. The polynomials are minimax fits of the relative error on the stated ranges.
+#pragma once
+
+#include <limits>
+
+#include "backends/cpu/kernels/simd.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace weft::cpu::WEFTNN_ISA {
+
+inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
+inline constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+/// exp rounds to 0 below the one and to infinity above the other.
+inline constexpr float kExpUnderflow = -104;
+inline constexpr float kExpOverflow = 89;
+// ln 2 in two parts. The first has 9 bits, so its product with any exponent is exact.
+inline constexpr float kLn2High = 0.693359375F;
+inline constexpr float kLn2Low = -2.12194440e-4F;
+
+/// c0 + c1 x + c2 x^2 + ...
+template <typename... More>
+HWY_INLINE Floats polynomial([[maybe_unused]] Floats x, float c0, More... more) {
+  if constexpr (sizeof...(more) == 0) {
+    return splat(c0);
+  } else {
+    return MulAdd(polynomial(x, more...), x, splat(c0));
+  }
+}
+
+/// value * 2^n for a whole n within [-252, 254], rounded once.
+HWY_INLINE Floats times_power_of_two(Floats value, Floats n) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  return Floats{_mm512_scalef_ps(value.raw, n.raw)};
+#else
+  const auto power = [](Vector<int32_t> e)
+                         WEFTNN_INLINE { return BitCast(kF32, ShiftLeft<23>(Add(e, Set(kI32, 127)))); };
+  const auto whole = NearestInt(n);
+  const auto half = ShiftRight<1>(whole);
+  return Mul(Mul(value, power(half)), power(Sub(whole, half)));
+#endif
+}
+
+/// exp(x) as 2^n * (1 + excess).
+struct Exponential {
+  Floats n;
+  Floats excess;
+};
+
+/// For x = high + low, kept apart where their sum would round away digits that matter. |x| is at most 170.
+HWY_INLINE Exponential split_exp(Floats x, Floats high, const Floats* low = nullptr) {
+  constexpr float kRounder = 12582912;  // 1.5 * 2^23: adding it leaves no fraction
+  const Floats n = Sub(MulAdd(x, splat(1.44269504F), splat(kRounder)), splat(kRounder));
+  Floats r = NegMulAdd(n, splat(kLn2High), high);
+  if (low != nullptr) r = Add(r, *low);
+  r = NegMulAdd(n, splat(kLn2Low), r);
+  // (exp(r) - 1 - r) / r^2 for |r| <= ln(2) / 2.
+  const Floats series = polynomial(r, 0.5F, 1.6666576e-1F, 4.1666854e-2F, 8.363213e-3F, 1.3901312e-3F);
+  return {n, MulAdd(Mul(r, r), series, r)};
+}
+
+/// exp(x), and 0 below `floor`.
+HWY_INLINE Floats exp(Floats x, float floor = kExpUnderflow) {
+  const Floats bounded = clamp(x, splat(floor), splat(kExpOverflow));
+  const Exponential e = split_exp(bounded, bounded);
+  // Zeroing comes before scaling, since a result that underflows costs some processors a hundred cycles.
+  return times_power_of_two(IfThenZeroElse(Lt(x, splat(floor)), Add(e.excess, splat(1))), e.n);
+}
+
+/// exp(x) - 1, for x up to 88.
+HWY_INLINE Floats expm1_of_moderate(Floats x) {
+  constexpr float kRoundsToMinusOne = -18;
+  const Floats bounded = clamp(x, splat(kRoundsToMinusOne), splat(88));
+  const Exponential e = split_exp(bounded, bounded);
+  const Floats scale = times_power_of_two(splat(1), e.n);
+  return MulAdd(e.excess, scale, Sub(scale, splat(1)));
+}
+
+HWY_INLINE Floats expm1(Floats x) { return IfThenElse(Gt(x, splat(88)), exp(x), expm1_of_moderate(x)); }
+
+HWY_INLINE Floats log(Floats x) {
+  constexpr int32_t kSqrtHalfBits = 0x3F3504F3;
+  // x = 2^n * (1 + f), with 1 + f within [sqrt(1/2), sqrt(2)).
+  const auto is_subnormal = Lt(x, splat(0x1p-126F));
+  const auto bits = BitCast(kI32, IfThenElse(is_subnormal, Mul(x, splat(0x1p23F)), x));
+  const auto exponent = ShiftRight<23>(Sub(bits, Set(kI32, kSqrtHalfBits)));
+  const Floats f = Sub(BitCast(kF32, Sub(bits, ShiftLeft<23>(exponent))), splat(1));
+  const Floats n = Sub(ConvertTo(kF32, exponent), IfThenElseZero(is_subnormal, splat(23)));
+  // log(1 + f) = 2 atanh(s) = f - s * (f - 2/3 s^2 - 2/5 s^4 - ...), since 2 s = f - s f.
+  const Floats s = Div(f, Add(f, splat(2)));
+  const Floats s2 = Mul(s, s);
+  const Floats correction = Mul(s, NegMulAdd(s2, polynomial(s2, 2.F / 3, 2.F / 5, 2.F / 7, 2.F / 9), f));
+  const Floats result = MulAdd(n, splat(kLn2High), Add(f, MulSub(n, splat(kLn2Low), correction)));
+
+  const Floats special =
+      IfThenElse(Eq(x, Zero(kF32)), splat(-kInfinity), IfThenElse(Lt(x, Zero(kF32)), splat(kNan), x));
+  return IfThenElse(And(Gt(x, Zero(kF32)), Lt(x, splat(kInfinity))), result, special);
+}
+
+HWY_INLINE Floats tanh(Floats x) {
+  constexpr float kRoundsToOne = 10;
+  const Floats e = expm1_of_moderate(Mul(clamp(Abs(x), Zero(kF32), splat(kRoundsToOne)), splat(2)));
+  return CopySignToAbs(Div(e, Add(e, splat(2))), x);
+}
+
+HWY_INLINE Floats sigmoid(Floats x) {
+  const Floats e = exp(Neg(Abs(x)));
+  return Div(IfThenElse(Lt(x, Zero(kF32)), e, splat(1)), Add(e, splat(1)));
+}
+
+HWY_INLINE Floats softplus(Floats x) {
+  const Floats e = exp(Neg(Abs(x)));
+  const Floats sum = Add(e, splat(1));
+  const Floats lost = Sub(e, Sub(sum, splat(1)));  // what rounding the sum dropped
+  return Add(Max(x, Zero(kF32)), Add(log(sum), Div(lost, sum)));
+}
+
+/// Beyond this, the normal distribution's tail is 0 in float32.
+inline constexpr float kTailEnd = 15;
+
+/// factor * P(X > a) for a standard normal X and a within [0, kTailEnd].
+HWY_INLINE Floats normal_tail(Floats a, Floats factor) {
+  const Floats t = Div(splat(1), MulAdd(a, splat(0.3125F), splat(1)));
+  // P(X > a) * exp(a^2 / 2) / t, to 2.3e-7.
+  const Floats ratio = polynomial(t, 1.2466154e-1F, 1.2491513e-1F, 1.0960228e-1F, 1.0562245e-1F, -4.920412e-3F,
+                                  1.4077017e-1F, -1.3603215e-1F, 3.5381086e-2F);
+  // Rounding -a^2 / 2 would cost up to 60 ULP, so it is kept in two parts.
+  const Floats minus_half_a = Mul(a, splat(-0.5F));
+#if HWY_NATIVE_FMA
+  const Floats high = Mul(minus_half_a, a);
+  const Floats low = MulSub(minus_half_a, a, high);
+#else
+  const Floats top = And(a, BitCast(kF32, Set(kI32, -4096)));  // 12 bits, so its square is exact
+  const Floats high = Mul(Mul(top, splat(-0.5F)), top);
+  const Floats low = Mul(Mul(Sub(top, a), splat(0.5F)), Add(top, a));
+#endif
+  const Exponential e = split_exp(Mul(minus_half_a, a), high, &low);
+  const Floats scale = Mul(Mul(factor, t), ratio);
+  return times_power_of_two(MulAdd(e.excess, scale, scale), e.n);
+}
+
+HWY_INLINE Floats gelu(Floats x) {
+  const Floats a = clamp(Abs(x), Zero(kF32), splat(kTailEnd));
+  return Sub(Max(x, Zero(kF32)), normal_tail(a, a));
+}
+
+HWY_INLINE Floats erf(Floats x) {
+  constexpr float kRoundsToOne = 4;
+  const Floats a = clamp(Abs(x), Zero(kF32), splat(kRoundsToOne));
+  // erf(a) / a as a function of a^2, for a <= 1.
+  const Floats near_zero = Mul(a, polynomial(Mul(a, a), 1.1283791F, -3.7612626e-1F, 1.12835854e-1F, -2.6853811e-2F,
+                                             5.1883277e-3F, -8.0101925e-4F, 7.853858e-5F));
+  const Floats near_one = Sub(splat(1), normal_tail(Mul(a, splat(1.41421356F)), splat(2)));
+  return CopySignToAbs(IfThenElse(Gt(a, splat(1)), near_one, near_zero), x);
+}
+
+}  // namespace weft::cpu::WEFTNN_ISA
+HWY_AFTER_NAMESPACE();

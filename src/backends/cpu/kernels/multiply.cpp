@@ -1,0 +1,107 @@
+// The register tile behind every matrix product and dense convolution.
+#include "backends/cpu/kernels/entry_points.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace weft::cpu::WEFTNN_ISA {
+namespace {
+
+constexpr int64_t kCacheLine = 64;
+
+/// The widest tile fills the registers. Narrower ones stop at 8 rows, whose pointers fill the scalar registers.
+constexpr int max_rows(int vectors) { return vectors == kPanelVectors ? 6 : 8; }
+
+/// Walks through upcoming weights, a little with each step of the depth loop.
+struct Prefetch {
+  const char* next;
+  int64_t step;
+};
+
+template <int kRows, int kVectors>
+HWY_INLINE void multiply_tile(const PanelProduct& product, int64_t row, const Part<float>& last, Prefetch& prefetch) {
+  const auto load = [&](const float* from, int v) WEFTNN_INLINE {
+    return v + 1 < kVectors ? LoadU(kF32, from + v * kLanes) : last.load(from + v * kLanes);
+  };
+  Floats sums[kRows][kVectors];
+  const auto for_sums = [&](auto body) WEFTNN_INLINE {
+    WEFTNN_UNROLL for (int r = 0; r < kRows; ++r) {
+      WEFTNN_UNROLL for (int v = 0; v < kVectors; ++v) body(sums[r][v], r, v);
+    }
+  };
+  const Finish& finish = product.finish;
+  const int64_t stride = product.c_stride;
+  float* c = product.c + row * stride;
+
+  if (product.accumulates) {
+    for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = load(c + r * stride, v); });
+  } else if (finish.bias != nullptr) {
+    for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = r == 0 ? load(finish.bias, v) : sums[0][v]; });
+  } else {
+    for_sums([](Floats& sum, int, int) WEFTNN_INLINE { sum = Zero(kF32); });
+  }
+
+  const float* b = product.b;
+  for (int64_t segment = 0; segment < product.segments; ++segment) {
+    const float* a[kRows];
+    WEFTNN_UNROLL for (int r = 0; r < kRows; ++r) a[r] = product.a[segment * product.rows + row + r];
+    const int64_t end = product.a_offset + product.depth;
+    for (int64_t k = product.a_offset; k < end; ++k, b += kVectors * kLanes) {
+      __builtin_prefetch(prefetch.next, 0, 2);
+      prefetch.next += prefetch.step;
+      Floats weights[kVectors];
+      WEFTNN_UNROLL for (int v = 0; v < kVectors; ++v) weights[v] = Load(kF32, b + v * kLanes);
+      for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = MulAdd(splat(a[r][k]), weights[v], sum); });
+    }
+  }
+
+  if (finish.addend != nullptr) {
+    const float* addend = finish.addend + row * stride;
+    for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = Add(sum, load(addend + r * stride, v)); });
+  }
+  if (finish.clamps) {
+    const Floats low = splat(finish.low);
+    const Floats high = splat(finish.high);
+    for_sums([&](Floats& sum, int, int) WEFTNN_INLINE { sum = clamp(sum, low, high); });
+  }
+  for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE {
+    float* to = c + r * stride + v * kLanes;
+    return v + 1 < kVectors ? StoreU(sum, kF32, to) : last.store(sum, to);
+  });
+}
+
+/// Rows [first, end), in tiles of `rows`.
+template <int kVectors, int kRows = max_rows(kVectors)>
+HWY_NOINLINE void multiply_tiles(const PanelProduct& product, int64_t rows, int64_t first, int64_t end,
+                                 Prefetch& shared_prefetch) {
+  if constexpr (kRows > 1) {
+    if (rows < kRows) return multiply_tiles<kVectors, kRows - 1>(product, rows, first, end, shared_prefetch);
+  }
+  const Part<float> last(product.columns - (kVectors - 1) * kLanes);
+  Prefetch prefetch = shared_prefetch;
+  for (int64_t row = first; row < end; row += kRows) multiply_tile<kRows, kVectors>(product, row, last, prefetch);
+  shared_prefetch = prefetch;
+}
+
+template <int kVectors = kPanelVectors>
+void multiply_panel(const PanelProduct& product) {
+  if constexpr (kVectors > 1) {
+    if (product.columns <= (kVectors - 1) * kLanes) return multiply_panel<kVectors - 1>(product);
+  }
+  // Tiles differ by at most one row: a very short last one would wait on its few accumulators.
+  const int64_t tiles = (product.rows + max_rows(kVectors) - 1) / max_rows(kVectors);
+  const int64_t rows = product.rows / tiles;
+  const int64_t in_taller_tiles = product.rows % tiles * (rows + 1);
+
+  const int64_t steps = larger(tiles * product.segments * product.depth, 1);
+  const auto upcoming_bytes = product.upcoming_size * static_cast<int64_t>(sizeof(float));
+  Prefetch prefetch = {reinterpret_cast<const char*>(product.upcoming != nullptr ? product.upcoming : product.b),
+                       smaller((upcoming_bytes + steps - 1) / steps, kCacheLine)};
+  if (in_taller_tiles > 0) multiply_tiles<kVectors>(product, rows + 1, 0, in_taller_tiles, prefetch);
+  multiply_tiles<kVectors>(product, rows, in_taller_tiles, product.rows, prefetch);
+}
+
+}  // namespace
+
+void multiply(const PanelProduct& product) { multiply_panel(product); }
+
+}  // namespace weft::cpu::WEFTNN_ISA
+HWY_AFTER_NAMESPACE();

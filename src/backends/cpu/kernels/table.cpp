@@ -1,0 +1,27 @@
+#include "backends/cpu/kernels/entry_points.h"
+
+#define WEFTNN_QUOTE_TOKEN(token) #token
+#define WEFTNN_QUOTE(macro) WEFTNN_QUOTE_TOKEN(macro)
+
+namespace weft::cpu::WEFTNN_ISA {
+
+// Constant data, so that nothing of this instruction set runs before the processor is known to have it.
+extern constinit const Kernels kKernels = {
+    .isa = WEFTNN_QUOTE(WEFTNN_ISA),
+    .lanes = kLanes,
+    .panel_vectors = kPanelVectors,
+    .multiply = multiply,
+    .depthwise = depthwise,
+    .winograd_input = winograd_input,
+    .winograd_output = winograd_output,
+    .softmax = softmax,
+    .normalize = normalize,
+    .map = find_map,
+    .cast = find_cast,
+    .splat = find_splat,
+    .reducer = find_reducer,
+    .arg_reducer = find_arg_reducer,
+    .copy = find_copy,
+};
+
+}  // namespace weft::cpu::WEFTNN_ISA

@@ -1,0 +1,116 @@
+// The transforms of Winograd's F(2, 3) and F(4, 3), one tile at a time and a vector of channels wide.
+#include "backends/cpu/kernels/entry_points.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace weft::cpu::WEFTNN_ISA {
+namespace {
+
+constexpr auto kNear = static_cast<float>(kNearPoint);
+constexpr auto kFar = static_cast<float>(kFarPoint);
+static_assert(kNear == kFar / 2, "the transforms below rely on squares of 1/2 and 2");
+
+HWY_INLINE void spread(const Floats (&d)[4], Floats (&to)[4]) {
+  to[0] = Sub(d[2], d[0]);
+  to[1] = Add(d[2], d[1]);
+  to[2] = Sub(d[2], d[1]);
+  to[3] = Sub(d[3], d[1]);
+}
+
+HWY_INLINE void collect(const Floats (&m)[4], Floats (&to)[2]) {
+  to[0] = Add(Add(m[1], m[2]), m[0]);
+  to[1] = Add(Sub(m[1], m[2]), m[3]);
+}
+
+HWY_INLINE void spread(const Floats (&d)[6], Floats (&to)[6]) {
+  const Floats near_even = NegMulAdd(splat(2), d[2], d[4]);
+  const Floats near_odd = NegMulAdd(splat(2), d[1], d[3]);
+  const Floats far_even = NegMulAdd(splat(0.5F), d[2], d[4]);
+  const Floats far_odd = NegMulAdd(splat(0.5F), d[1], d[3]);
+  to[0] = NegMulAdd(splat(2.5F), d[2], Add(d[0], d[4]));
+  to[1] = MulAdd(splat(kNear), near_odd, near_even);
+  to[2] = NegMulAdd(splat(kNear), near_odd, near_even);
+  to[3] = MulAdd(splat(kFar), far_odd, far_even);
+  to[4] = NegMulAdd(splat(kFar), far_odd, far_even);
+  to[5] = NegMulAdd(splat(2.5F), d[3], Add(d[1], d[5]));
+}
+
+HWY_INLINE void collect(const Floats (&m)[6], Floats (&to)[4]) {
+  const Floats near_even = Add(m[1], m[2]);
+  const Floats near_odd = Sub(m[1], m[2]);
+  const Floats far_even = Add(m[3], m[4]);
+  const Floats far_odd = Sub(m[3], m[4]);
+  to[0] = Add(Add(near_even, far_even), m[0]);
+  to[1] = MulAdd(splat(kNear), near_odd, Mul(splat(kFar), far_odd));
+  to[2] = MulAdd(splat(0.5F), near_even, Add(far_even, far_even));
+  to[3] = MulAdd(splat(kNear / 2), near_odd, MulAdd(splat(kFar * 2), far_odd, m[5]));
+}
+
+/// Applies `transform` down the columns and then along the rows of a square.
+template <int kFrom, int kTo, typename Load, typename Transform, typename Store>
+HWY_INLINE void transform_square(Load load, Transform transform, Store store) {
+  Floats halfway[kTo][kFrom];
+  Floats results[kTo];
+  WEFTNN_UNROLL for (int x = 0; x < kFrom; ++x) {
+    Floats column[kFrom];
+    WEFTNN_UNROLL for (int y = 0; y < kFrom; ++y) column[y] = load(y * kFrom + x);
+    transform(column, results);
+    WEFTNN_UNROLL for (int y = 0; y < kTo; ++y) halfway[y][x] = results[y];
+  }
+  WEFTNN_UNROLL for (int y = 0; y < kTo; ++y) {
+    transform(halfway[y], results);
+    WEFTNN_UNROLL for (int x = 0; x < kTo; ++x) store(y, x, results[x]);
+  }
+}
+
+template <int kSide>
+void transform_input(const WinogradInput tile) {
+  constexpr int kPatch = kSide + 2;
+  const float* pixels[kPatch * kPatch];
+  for (int i = 0; i < kPatch * kPatch; ++i) pixels[i] = tile.pixels[i * tile.pixels_stride];
+  for_vectors(tile.channels, [&](int64_t channel, const auto& access) WEFTNN_INLINE {
+    float* to = tile.output + channel;
+    transform_square<kPatch, kPatch>([&](int position)
+                                         WEFTNN_INLINE { return access.load(pixels[position] + channel); },
+                                     [](const auto& from, auto& into) WEFTNN_INLINE { spread(from, into); },
+                                     [&](int, int, Floats value) WEFTNN_INLINE {
+                                       Store(value, kF32, to);
+                                       to += tile.position_stride;
+                                     });
+  });
+}
+
+template <int kSide>
+bool transform_output(const WinogradOutput tile) {
+  const Finish& finish = tile.finish;
+  Floats poison = Zero(kF32);  // becomes NaN when anything but a finite number is multiplied by zero
+  for_vectors(tile.channels, [&](int64_t channel, const auto& access) WEFTNN_INLINE {
+    const Floats bias = finish.bias != nullptr ? access.load(finish.bias + channel) : Zero(kF32);
+    transform_square<kSide + 2, kSide>(
+        [&](int position)
+            WEFTNN_INLINE { return access.load(tile.products + position * tile.position_stride + channel); },
+        [](const auto& from, auto& into) WEFTNN_INLINE { collect(from, into); },
+        [&](int y, int x, Floats value) WEFTNN_INLINE {
+          if (y >= tile.rows || x >= tile.pixels) return;
+          const int64_t at = y * tile.row_stride + x * tile.pixel_stride + channel;
+          poison = Or(poison, Mul(value, Zero(kF32)));
+          value = Add(value, bias);
+          if (finish.addend != nullptr) value = Add(value, access.load(finish.addend + at));
+          if (finish.clamps) value = clamp(value, splat(finish.low), splat(finish.high));
+          access.store(value, tile.output + at);
+        });
+  });
+  return AllFalse(kF32, IsNaN(poison));
+}
+
+}  // namespace
+
+void winograd_input(const WinogradInput& tile) {
+  return tile.side == 2 ? transform_input<2>(tile) : transform_input<4>(tile);
+}
+
+bool winograd_output(const WinogradOutput& tile) {
+  return tile.side == 2 ? transform_output<2>(tile) : transform_output<4>(tile);
+}
+
+}  // namespace weft::cpu::WEFTNN_ISA
+HWY_AFTER_NAMESPACE();

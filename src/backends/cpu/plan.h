@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "backends/cpu/thread_pool.h"
+#include "backends/cpu/view.h"
+#include "core/arithmetic.h"
+#include "core/tensor.h"
+
+namespace weft::cpu {
+
+/// What a step sees of the run that it is part of.
+class Frame {
+ public:
+  Frame(std::span<std::byte* const> buffers, std::byte* scratch, int64_t scratch_bytes, ThreadPool& pool)
+      : buffers_(buffers), scratch_(scratch), scratch_bytes_(scratch_bytes), pool_(&pool) {}
+
+  template <typename T = std::byte>
+  [[nodiscard]] T* at(Address address) const {
+    return reinterpret_cast<T*>(buffers_[address.buffer] + address.offset);
+  }
+
+  /// Calls `work(task, scratch)` for each task, on any thread, with that thread's scratch memory. No result may depend
+  /// on which thread takes a task, or on how the number of threads divides the work.
+  template <typename Work>
+  void parallel(int64_t tasks, const Work& work) const {
+    pool_->run(tasks, [&](int64_t task, int thread) { work(task, scratch_ + thread * scratch_bytes_); });
+  }
+
+  /// Calls `work(first, end, scratch)` for ranges of `items`, each of which costs about as much as copying `cost`
+  /// floats.
+  template <typename Work>
+  void parallel_ranges(int64_t items, int64_t cost, const Work& work) const {
+    constexpr int64_t kWorthATask = 16384;  // a microsecond or two, against a fraction of one to hand it over
+    constexpr int64_t kTasksPerThread = 4;  // so that a thread that falls behind can be helped
+    const int64_t threads = pool_->threads();
+    int64_t tasks = std::min({items * cost / kWorthATask, items, threads == 1 ? 1 : threads * kTasksPerThread});
+    tasks = tasks > threads ? tasks / threads * threads : std::max<int64_t>(tasks, 1);
+    parallel(tasks, [&](int64_t task, std::byte* scratch) {
+      work(items * task / tasks, items * (task + 1) / tasks, scratch);
+    });
+  }
+
+ private:
+  std::span<std::byte* const> buffers_;
+  std::byte* scratch_;
+  int64_t scratch_bytes_;
+  ThreadPool* pool_;
+};
+
+using Step = std::function<void(const Frame&)>;
+
+/// A graph at concrete sizes: what to run, and where each buffer lives.
+struct Plan {
+  struct Buffer {
+    enum class Home : uint8_t { kArena, kInput, kOutput, kConstant };
+    Home home;
+    int64_t position = 0;  ///< An offset into the arena, or an index into the inputs, outputs or constants.
+  };
+
+  std::vector<Step> steps;
+  std::vector<Buffer> buffers;
+  std::vector<std::shared_ptr<std::byte>> constants;
+  int64_t arena_bytes = 0;
+  int64_t scratch_bytes = 0;  ///< For each thread.
+};
+
+}  // namespace weft::cpu

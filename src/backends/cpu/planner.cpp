@@ -1,0 +1,149 @@
+#include "backends/cpu/planner.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "backends/cpu/steps/steps.h"
+#include "core/system.h"
+
+namespace weft::cpu {
+
+using Home = Plan::Buffer::Home;
+
+Plan Planner::plan(const Schedule& schedule, const Bindings& bindings, const Machine& machine) {
+  Planner planner(schedule, bindings, machine);
+  for (; planner.now_ < std::ssize(schedule.entries); ++planner.now_) planner.plan_node();
+  planner.plan_outputs();
+  planner.place_buffers();
+  return std::move(planner.plan_);
+}
+
+Planner::Planner(const Schedule& schedule, const Bindings& bindings, const Machine& machine)
+    : schedule_(schedule), bindings_(bindings), machine_(machine), views_(schedule.entries.size()) {}
+
+void Planner::plan_node() {
+  extents_ = evaluate(node().shape(), bindings_);
+  if (byte_size(node().type(), extents_) == 0) {
+    result();
+  } else if (const auto* input = node().as<prim::Input>()) {
+    views_[now_] = add_buffer({Home::kInput, static_cast<int64_t>(input->index)}, node().type(), extents_);
+  } else if (const auto* weights = node().as<prim::Constant>()) {
+    views_[now_] = constant(weights->tensor);
+  } else if (node().is_view()) {
+    views_[now_] = plan_view();
+  } else {
+    add_steps(*this);
+  }
+}
+
+View Planner::plan_view() {
+  if (node().is<prim::Reshape>()) return reshaped_input(0, extents_);
+  if (node().is<prim::Expand>()) return input(0).broadcast(extents_);
+  if (const auto* transpose = node().as<prim::Transpose>()) return input(0).transposed(transpose->permutation);
+  const prim::Slice& slice = *node().as<prim::Slice>();
+  View view = input(0);
+  for (int axis = 0; axis < view.rank(); ++axis) {
+    view = view.sliced(axis, size_of(slice.starts[axis]), extents_[axis], slice.steps[axis]);
+  }
+  return view;
+}
+
+void Planner::plan_outputs() {
+  for (int64_t i = 0; i < std::ssize(schedule_.outputs); ++i) {
+    const View& view = views_[schedule_.outputs[i]];
+    Plan::Buffer& buffer = plan_.buffers[view.address.buffer];
+    Block& block = blocks_[view.address.buffer];
+    block.last_use = now_;
+    // An output that is all of a buffer is computed where the caller wants it.
+    if (buffer.home == Home::kArena && view.is_dense() && byte_size(view.type, view.extents) == block.bytes) {
+      buffer = {Home::kOutput, i};
+      block.bytes = 0;
+    } else {
+      add_copy(*this, view, add_buffer({Home::kOutput, i}, view.type, view.extents));
+    }
+  }
+}
+
+void Planner::place_buffers() {
+  plan_.arena_bytes = place_blocks(blocks_);
+  for (size_t i = 0; i < blocks_.size(); ++i) {
+    if (plan_.buffers[i].home == Home::kArena) plan_.buffers[i].position = blocks_[i].offset;
+  }
+}
+
+const View& Planner::input(size_t index) {
+  const View& view = views_[schedule_.entries[now_].inputs[index]];
+  blocks_[view.address.buffer].last_use = now_;
+  return view;
+}
+
+const View& Planner::dense_input(size_t index) {
+  if (const View& view = input(index); !view.is_dense()) {
+    View dense = temporary(view.type, view.extents);
+    add_copy(*this, view, dense);
+    views_[schedule_.entries[now_].inputs[index]] = std::move(dense);
+  }
+  return input(index);
+}
+
+const View& Planner::input_with_dense_rows(size_t index) {
+  return input(index).has_dense_rows() ? input(index) : dense_input(index);
+}
+
+View Planner::reshaped_input(size_t index, const Extents& extents) {
+  if (auto view = input(index).reshaped(extents)) return *std::move(view);
+  const View& dense = dense_input(index);
+  return {dense.address, dense.type, extents, dense_strides(extents)};
+}
+
+bool Planner::can_overwrite(size_t input) const {
+  const std::vector<int>& inputs = schedule_.entries[now_].inputs;
+  const View& view = views_[inputs[input]];
+  const auto shares_buffer = [&](int other) { return views_[other].address.buffer == view.address.buffer; };
+  return schedule_.entries[schedule_.entries[inputs[input]].storage].last_use == now_ &&
+         plan_.buffers[view.address.buffer].home == Home::kArena && view.type == node().type() && view.is_dense() &&
+         blocks_[view.address.buffer].bytes == byte_size(view.type, extents_) &&
+         view.size() == element_count(extents_) && std::ranges::count_if(inputs, shares_buffer) == 1;
+}
+
+const View& Planner::result(std::optional<size_t> reusable) {
+  if (reusable && can_overwrite(*reusable)) {
+    return views_[now_] = {input(*reusable).address, node().type(), extents_, dense_strides(extents_)};
+  }
+  return views_[now_] = temporary(node().type(), extents_);
+}
+
+const View& Planner::result_in_reader_order() {
+  const Schedule::Entry& entry = schedule_.entries[now_];
+  if (entry.readers != 1 || entry.last_reader == std::ssize(schedule_.entries)) return result();
+  const auto* transpose = schedule_.entries[entry.last_reader].node->as<prim::Transpose>();
+  if (transpose == nullptr || transpose->permutation.back() != node().rank() - 1) return result();
+  const Axes& order = transpose->permutation;
+  return views_[now_] = temporary(node().type(), pick(extents_, order)).transposed(inverse(order));
+}
+
+View Planner::temporary(DataType type, const Extents& extents) {
+  const int64_t bytes = byte_size(type, extents);
+  View view = add_buffer({Home::kArena}, type, extents);
+  blocks_.back().bytes = bytes;
+  return view;
+}
+
+View Planner::constant(const Tensor& tensor) {
+  plan_.constants.push_back(tensor.memory());
+  return add_buffer({Home::kConstant, std::ssize(plan_.constants) - 1}, tensor.type(), tensor.extents());
+}
+
+View Planner::add_buffer(Plan::Buffer buffer, DataType type, const Extents& extents) {
+  plan_.buffers.push_back(buffer);
+  blocks_.push_back({.first_use = now_, .last_use = now_});
+  return {{static_cast<int>(blocks_.size()) - 1}, type, extents, dense_strides(extents)};
+}
+
+void Planner::add_step(Step step, int64_t scratch_bytes) {
+  plan_.steps.push_back(std::move(step));
+  plan_.scratch_bytes = std::max(plan_.scratch_bytes, round_up(scratch_bytes, kAlignment));
+}
+
+}  // namespace weft::cpu

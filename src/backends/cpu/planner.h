@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "backends/cpu/kernels/kernels.h"
+#include "backends/cpu/plan.h"
+#include "backends/cpu/schedule.h"
+#include "compiler/memory.h"
+
+namespace weft::cpu {
+
+struct Machine {
+  const Kernels* kernels;
+  int threads;
+  int64_t cache_bytes;  ///< The second level, for each core.
+};
+
+/// Turns a schedule into a plan, one node at a time. Views cost no step: they stay strides until a reader needs more.
+///
+/// The public methods are for the functions in steps/, and are about the node in hand. Its result is never empty.
+class Planner {
+ public:
+  static Plan plan(const Schedule& schedule, const Bindings& bindings, const Machine& machine);
+
+  [[nodiscard]] const Machine& machine() const { return machine_; }
+  [[nodiscard]] const Kernels& kernels() const { return *machine_.kernels; }
+  [[nodiscard]] const prim::Node& node() const { return *schedule_.entries[now_].node; }
+  [[nodiscard]] const Extents& extents() const { return extents_; }
+  [[nodiscard]] int64_t size_of(const Dim& dim) const { return dim.evaluate(bindings_); }
+
+  /// An input as it lies.
+  const View& input(size_t index);
+  /// These copy it if they have to. Later readers get the copy too.
+  const View& dense_input(size_t index);
+  const View& input_with_dense_rows(size_t index);
+  View reshaped_input(size_t index, const Extents& extents);
+
+  /// Dense memory for the result. It takes over that of the `reusable` input if nothing else needs it.
+  const View& result(std::optional<size_t> reusable = std::nullopt);
+  [[nodiscard]] bool can_overwrite(size_t input) const;
+  /// A result with dense rows, whose other axes are ordered so that a transposition after it comes out dense.
+  const View& result_in_reader_order();
+
+  /// Memory until the node is done.
+  View temporary(DataType type, const Extents& extents);
+  View constant(const Tensor& tensor);
+
+  /// `scratch_bytes` is how much memory each of its threads needs.
+  void add_step(Step step, int64_t scratch_bytes = 0);
+
+ private:
+  Planner(const Schedule& schedule, const Bindings& bindings, const Machine& machine);
+
+  void plan_node();
+  View plan_view();
+  void plan_outputs();
+  void place_buffers();
+  View add_buffer(Plan::Buffer buffer, DataType type, const Extents& extents);
+
+  const Schedule& schedule_;
+  const Bindings& bindings_;
+  Machine machine_;
+  Plan plan_;
+  std::vector<Block> blocks_;  // for each buffer
+  std::vector<View> views_;    // for each entry
+  int now_ = 0;
+  Extents extents_;
+};
+
+/// A node that the CPU back end makes for itself.
+struct Operation : prim::NativeOperation {
+  virtual void plan(Planner& planner) const = 0;
+};
+
+}  // namespace weft::cpu

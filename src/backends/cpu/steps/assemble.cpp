@@ -1,0 +1,65 @@
+// Steps that only put elements in place.
+#include <numeric>
+
+#include "backends/cpu/steps/steps.h"
+#include "backends/cpu/steps/strided_copy.h"
+
+namespace weft::cpu {
+
+void add_copy(Planner& planner, const View& from, const View& to) {
+  if (to.size() == 0) return;
+  planner.add_step(
+      [copy = StridedCopy(planner.kernels(), from, to), from = from.address, to = to.address](const Frame& frame) {
+        frame.parallel_ranges(
+            copy.loops().tile_count(), copy.loops().tile_size(),
+            [&](int64_t first, int64_t end, std::byte*) { copy.run(frame.at(from), frame.at(to), first, end); });
+      });
+}
+
+void add_fill(Planner& planner, Number value, const View& to) {
+  if (to.size() == 0) return;
+  const Tensor element = Tensor::of(to.type, Extents(to.rank(), 1), {&value, 1});
+  add_copy(planner, planner.constant(element).broadcast(to.extents), to);
+}
+
+void add_padded_copy(Planner& planner, const View& from, const Extents& before, Number value, const View& to) {
+  View inside = to;
+  for (int axis = 0; axis < to.rank(); ++axis) {
+    const int64_t end = before[axis] + from.extents[axis];
+    add_fill(planner, value, inside.sliced(axis, 0, before[axis]));
+    add_fill(planner, value, inside.sliced(axis, end, to.extents[axis] - end));
+    inside = inside.sliced(axis, before[axis], from.extents[axis]);
+  }
+  add_copy(planner, from, inside);
+}
+
+void plan(Planner& planner, const prim::Pad& pad) {
+  Extents before;
+  for (const Dim& dim : pad.before) before.push_back(planner.size_of(dim));
+  add_padded_copy(planner, planner.input(0), before, pad.value, planner.result());
+}
+
+void plan(Planner& planner, const prim::Concat& concat) {
+  const View& result = planner.result();
+  int64_t start = 0;
+  for (size_t i = 0; i < planner.node().inputs().size(); ++i) {
+    const View& part = planner.input(i);
+    add_copy(planner, part, result.sliced(concat.axis, start, part.extents[concat.axis]));
+    start += part.extents[concat.axis];
+  }
+}
+
+void plan(Planner& planner, const prim::Measure& measure) {
+  Tensor sizes(DataType::kInt64, planner.extents());
+  std::ranges::transform(measure.dims, sizes.elements<int64_t>().begin(),
+                         [&](const Dim& dim) { return planner.size_of(dim); });
+  add_copy(planner, planner.constant(sizes), planner.result());
+}
+
+void plan(Planner& planner, const prim::Iota& /*iota*/) {
+  planner.add_step([to = planner.result().address, count = planner.extents()[0]](const Frame& frame) {
+    std::iota(frame.at<int64_t>(to), frame.at<int64_t>(to) + count, int64_t{0});
+  });
+}
+
+}  // namespace weft::cpu

@@ -1,0 +1,97 @@
+#include "backends/cpu/steps/convolution.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "backends/cpu/steps/pack.h"
+#include "backends/cpu/steps/product.h"
+#include "backends/cpu/steps/steps.h"
+#include "primitives/build.h"
+
+namespace weft::cpu {
+namespace {
+
+class DirectConvolution final : public Operation {
+ public:
+  explicit DirectConvolution(prim::Conv conv) : conv_(std::move(conv)) {}
+
+  void plan(Planner& planner) const override {
+    const View& filter = planner.dense_input(1);
+    const int64_t channels = planner.input(0).extents[3] / conv_.groups;
+    const int64_t columns = planner.extents()[3] / conv_.groups;
+    auto [down, across] = slides(planner, conv_.window);
+
+    // With few channels, as in a network's first layer, a pixel makes too short a segment. Once the padding at the
+    // sides is really there, a whole row of the window is one.
+    constexpr int64_t kFewChannels = 16;
+    const bool merges = conv_.groups == 1 && channels < kFewChannels && across.taps > 1 && across.dilation == 1;
+    const View image = merges ? with_side_padding(planner, across) : planner.dense_input(0);
+    const int64_t depth = merges ? channels * std::exchange(across.taps, 1) : channels;
+
+    std::vector<Product::Part> parts;
+    for (int64_t g = 0; g < conv_.groups; ++g) parts.push_back({g * channels, g * filter.extents[1], 0, g * columns});
+    add_product(planner,
+                {planner.extents()[0] * down.output * across.output, down.taps * across.taps, depth, columns,
+                 std::move(parts), read_windows(planner, image, down, across, depth * conv_.groups), filter.address});
+  }
+
+ private:
+  static View with_side_padding(Planner& planner, Slide& across) {
+    const int64_t width = std::max(across.input, across.position(across.output - 1, across.taps)) + across.padding;
+    if (width == across.input) return planner.dense_input(0);
+    Extents extents = planner.input(0).extents;
+    extents[2] = across.input = width;
+    View padded = planner.temporary(DataType::kFloat32, extents);
+    add_padded_copy(planner, planner.input(0), {0, 0, std::exchange(across.padding, 0), 0}, 0, padded);
+    return padded;
+  }
+
+  prim::Conv conv_;
+};
+
+}  // namespace
+
+WindowReader read_windows(Planner& planner, const View& image, const Slide& down, const Slide& across,
+                          int64_t segment) {
+  const Tensor zeros(DataType::kFloat32, {segment});
+  std::ranges::fill(zeros.elements<float>(), 0);
+  return {image.address, planner.constant(zeros).address, down, across, image.extents[3]};
+}
+
+void WindowReader::operator()(const Frame& frame, int64_t first, int64_t count, const float** table) const {
+  const float* pixels = frame.at<float>(image);
+  const float* padding = frame.at<float>(zeros);
+  for (int64_t done = 0; done < count;) {
+    const int64_t row = (first + done) / across.output;
+    const int64_t first_x = (first + done) % across.output;
+    const int64_t run = std::min(across.output - first_x, count - done);
+    const float** entries = table + done;
+    for (int64_t tap_y = 0; tap_y < down.taps; ++tap_y) {
+      const int64_t y = down.position(row % down.output, tap_y);
+      const int64_t width = down.is_inside(y) ? across.input : 0;
+      const float* line = pixels + (row / down.output * down.input + (width > 0 ? y : 0)) * across.input * channels;
+      for (int64_t tap_x = 0; tap_x < across.taps; ++tap_x, entries += count) {
+        for (int64_t i = 0, x = across.position(first_x, tap_x); i < run; ++i, x += across.stride) {
+          entries[i] = x >= 0 && x < width ? line + x * channels : padding;
+        }
+      }
+    }
+    done += run;
+  }
+}
+
+prim::Value direct_convolution(const prim::Value& node, const Kernels& kernels) {
+  const prim::Conv& conv = *node->as<prim::Conv>();
+  const Shape& shape = node->input(1)->shape();
+  const Shape by_group = {shape[0], shape[1], shape[2], conv.groups, floor_div(shape[3], conv.groups)};
+  const prim::Value filters = prim::transpose(prim::reshape(node->input(1), by_group), {3, 0, 1, 2, 4});
+  return replace(node, std::make_shared<DirectConvolution>(conv), {node->input(0), pack(filters, 1, kernels)});
+}
+
+prim::Value select_convolution(const prim::Value& node, const Kernels& kernels) {
+  if (prim::Value depthwise = depthwise_convolution(node)) return depthwise;
+  if (prim::Value winograd = winograd_convolution(node, kernels)) return winograd;
+  return direct_convolution(node, kernels);
+}
+
+}  // namespace weft::cpu

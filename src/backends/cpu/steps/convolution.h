@@ -1,0 +1,30 @@
+// The ways to convolve. Each takes a Conv node and gives the Operation that replaces it.
+#pragma once
+
+#include "backends/cpu/planner.h"
+#include "backends/cpu/steps/window.h"
+
+namespace weft::cpu {
+
+/// For any convolution.
+prim::Value direct_convolution(const prim::Value& node, const Kernels& kernels);
+/// Null unless each group has one channel, in and out.
+prim::Value depthwise_convolution(const prim::Value& node);
+/// Null unless it applies and is cheaper.
+prim::Value winograd_convolution(const prim::Value& node, const Kernels& kernels);
+
+/// Finds the pixels under a window, which are the segments of a row of a product. No copy of them is ever made.
+struct WindowReader {
+  Address image;
+  Address zeros;  ///< A pixel of padding.
+  Slide down, across;
+  int64_t channels;
+
+  /// For `count` output pixels from `first` on, counted through all images.
+  void operator()(const Frame& frame, int64_t first, int64_t count, const float** table) const;
+};
+
+/// `image` is dense, and `segment` is how many floats are read from each pointer.
+WindowReader read_windows(Planner& planner, const View& image, const Slide& down, const Slide& across, int64_t segment);
+
+}  // namespace weft::cpu

@@ -1,0 +1,69 @@
+#include <utility>
+
+#include "backends/cpu/steps/convolution.h"
+#include "backends/cpu/steps/epilogue.h"
+#include "backends/cpu/steps/pack.h"
+
+namespace weft::cpu {
+namespace {
+
+struct DepthwiseStep {
+  void (*kernel)(const DepthwiseRow&);
+  Address image, filter;
+  Slide down, across;
+  int64_t batch;
+  Epilogue epilogue;
+
+  void operator()(const Frame& frame) const {
+    const int64_t cost = across.output * epilogue.columns() * ceil_div(down.taps * across.taps, 4);
+    frame.parallel_ranges(batch * down.output, cost, [&](int64_t first, int64_t end, std::byte* scratch) {
+      for (int64_t row = first; row < end; ++row) convolve_row(frame, row, scratch);
+    });
+  }
+
+  void convolve_row(const Frame& frame, int64_t row, std::byte* scratch) const {
+    const int64_t channels = epilogue.columns();
+    auto** lines = reinterpret_cast<const float**>(scratch + epilogue.scratch_bytes());
+    for (int64_t tap = 0; tap < down.taps; ++tap) {
+      const int64_t y = down.position(row % down.output, tap);
+      const int64_t line = row / down.output * down.input + y;
+      lines[tap] = down.is_inside(y) ? frame.at<float>(image) + line * across.input * channels : nullptr;
+    }
+    const int64_t pixel = row * across.output;
+    kernel({lines, across.input, frame.at<float>(filter), down.taps, across.taps, across.stride, across.dilation,
+            across.padding, epilogue.result(frame, pixel), across.output, channels, epilogue.finish(frame, pixel)});
+    epilogue.complete(frame, pixel, across.output, 0, channels, scratch);
+  }
+};
+
+class DepthwiseConvolution final : public Operation {
+ public:
+  explicit DepthwiseConvolution(prim::Window window) : window_(std::move(window)) {}
+
+  void plan(Planner& planner) const override {
+    const auto [down, across] = slides(planner, window_);
+    DepthwiseStep step = {planner.kernels().depthwise,
+                          planner.dense_input(0).address,
+                          planner.dense_input(1).address,
+                          down,
+                          across,
+                          planner.extents()[0],
+                          Epilogue(planner, Epilogue::Host::kInPlace)};
+    const int64_t scratch_bytes = step.epilogue.scratch_bytes() + down.taps * static_cast<int64_t>(sizeof(float*));
+    planner.add_step(std::move(step), scratch_bytes);
+  }
+
+ private:
+  prim::Window window_;
+};
+
+}  // namespace
+
+prim::Value depthwise_convolution(const prim::Value& node) {
+  const prim::Conv& conv = *node->as<prim::Conv>();
+  const Shape& filter = node->input(1)->shape();
+  if (filter[2] != 1 || filter[3] != conv.groups) return nullptr;
+  return replace(node, std::make_shared<DepthwiseConvolution>(conv.window), {node->input(0), node->input(1)});
+}
+
+}  // namespace weft::cpu

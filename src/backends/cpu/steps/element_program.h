@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "backends/cpu/kernels/kernels.h"
+#include "primitives/expression.h"
+
+namespace weft::cpu {
+
+/// Interprets an expression a block at a time. Each instruction is one kernel call over a block that is small enough
+/// for the first-level cache and large enough to hide the call, so no compiler is needed at run time.
+class ElementProgram {
+ public:
+  /// Each operand's rows are dense, or, where `repeats` says so, one element that stands for the whole row.
+  ElementProgram(const Kernels& kernels, const prim::Expression& expression, const std::vector<bool>& repeats);
+
+  [[nodiscard]] int64_t scratch_bytes() const { return register_count_ * kRegisterBytes; }
+  /// Roughly, per element and in units of a copy.
+  [[nodiscard]] int64_t cost() const { return cost_; }
+
+  /// The result may be an operand that is laid out the same way.
+  void run(std::span<const Rows> operands, const Rows& result, int64_t rows, int64_t columns, std::byte* scratch) const;
+
+ private:
+  class Compiler;
+
+  static constexpr int64_t kBlockSize = 1024;
+  /// One line more than a block needs, so that registers don't compete for the same cache sets.
+  static constexpr int64_t kRegisterBytes = kBlockSize * sizeof(int64_t) + kMaxVectorBytes;
+
+  struct Slot {
+    enum class Kind : uint8_t { kOperand, kLiteral, kRegister, kResult };
+    Kind kind = Kind::kResult;
+    int index = 0;
+    int64_t column_bytes = 0;  // from one column to the next
+  };
+  struct Call {
+    MapKernel kernel;
+    std::array<Slot, 3> arguments;
+    int argument_count;
+    Slot result;
+  };
+  struct alignas(kMaxVectorBytes) Literal {
+    std::array<std::byte, kMaxVectorBytes> bytes;
+  };
+
+  std::vector<Call> calls_;
+  std::vector<Literal> literals_;
+  int register_count_ = 0;
+  int64_t cost_ = 0;
+};
+
+}  // namespace weft::cpu

@@ -1,0 +1,77 @@
+#include "backends/cpu/steps/pack.h"
+
+#include <span>
+#include <utility>
+
+namespace weft::cpu {
+namespace {
+
+class Pack final : public Operation {
+ public:
+  void plan(Planner& planner) const override {
+    const View& source = planner.input(0);
+    const int batch_rank = planner.node().rank() - 1;
+    const Packer packer(planner.kernels(), trailing_axes(source, batch_rank));
+    const Extents offsets = source.batch_offsets(std::span(source.extents).first(batch_rank));
+    planner.add_step([=, from = source.address, to = planner.result().address](const Frame& frame) {
+      const Panels& panels = packer.panels();
+      const int64_t count = panels.count();
+      frame.parallel_ranges(std::ssize(offsets) * count, panels.size() / count,
+                            [&](int64_t first, int64_t end, std::byte*) {
+                              for (int64_t i = first; i < end; ++i) {
+                                packer.pack_panel(frame.at<float>(from) + offsets[i / count],
+                                                  frame.at<float>(to) + i / count * panels.size(), i % count);
+                              }
+                            });
+    });
+  }
+};
+
+}  // namespace
+
+Panels::Panels(const Kernels& kernels, int64_t depth, int64_t columns)
+    : depth_(depth), columns_(columns), padded_columns_(round_up(columns, kernels.lanes)) {
+  // Three vectors are as fast as four, and faster than the one or two that four might leave over.
+  const int64_t vectors = padded_columns_ / kernels.lanes;
+  const bool prefers_three = kernels.panel_vectors == 4 && vectors % 4 != 0 && (vectors % 3 == 0 || vectors == 5);
+  width_ = (prefers_three ? 3 : kernels.panel_vectors) * kernels.lanes;
+}
+
+Packer::Packer(const Kernels& kernels, const View& matrix)
+    : panels_(kernels, matrix.size() / matrix.extents.back(), matrix.extents.back()),
+      column_stride_(matrix.strides.back()),
+      first_(copy_of(kernels, matrix, 0)),
+      last_(copy_of(kernels, matrix, panels_.count() - 1)) {}
+
+StridedCopy Packer::copy_of(const Kernels& kernels, const View& matrix, int64_t panel) const {
+  View packed = matrix;
+  packed.extents.back() = panels_.padded_columns(panel);
+  packed.strides = dense_strides(packed.extents);
+  packed.extents.back() = panels_.columns(panel);
+  return {kernels, matrix, packed};
+}
+
+void Packer::pack_panel(const float* matrix, float* packed, int64_t panel) const {
+  float* to = packed + panels_.offset(panel);
+  if (panels_.columns(panel) < panels_.padded_columns(panel)) {
+    std::fill_n(to, panels_.depth() * panels_.padded_columns(panel), 0.0F);
+  }
+  (panel + 1 < panels_.count() ? first_ : last_).run(matrix + panels_.first_column(panel) * column_stride_, to);
+}
+
+prim::Value pack(const prim::Value& matrices, int batch_rank, const Kernels& kernels) {
+  const Shape& shape = matrices->shape();
+  const Dim depth = element_count(std::span(shape).subspan(batch_rank, shape.size() - batch_rank - 1));
+  Shape packed(shape.begin(), shape.begin() + batch_rank);
+  packed.push_back(depth * ceil_div(shape.back(), kernels.lanes) * kernels.lanes);
+  return prim::make(std::make_shared<Pack>(), {matrices}, {DataType::kFloat32, std::move(packed)});
+}
+
+prim::Value replace(const prim::Value& node, std::shared_ptr<const Operation> operation, prim::Values inputs) {
+  inputs.insert(inputs.end(), node->inputs().end() - node->epilogue().input_count, node->inputs().end());
+  return prim::make(std::move(operation), std::move(inputs), node->descriptor(), node->epilogue());
+}
+
+View trailing_axes(const View& view, int first) { return view.transposed(axis_range(first, view.rank())); }
+
+}  // namespace weft::cpu

@@ -1,0 +1,175 @@
+#include "backends/cpu/steps/product.h"
+
+#include <utility>
+
+#include "backends/cpu/steps/epilogue.h"
+#include "backends/cpu/steps/pack.h"
+#include "core/system.h"
+
+namespace weft::cpu {
+namespace {
+
+constexpr int64_t kFloatBytes = sizeof(float);
+/// The deepest slice of a panel that is used at once.
+constexpr int64_t kSliceDepth = 512;
+/// Whole register tiles of either height.
+constexpr int64_t kRowQuantum = 24;
+/// Multiply-adds: a microsecond or two.
+constexpr int64_t kWorthATask = 200'000;
+
+/// A part of the depth: some whole segments, or a piece of one.
+struct Slice {
+  int64_t first_segment, segments, offset, depth;
+};
+
+std::vector<Slice> slice_depth(int64_t segments, int64_t depth) {
+  std::vector<Slice> slices;
+  if (depth > kSliceDepth) {
+    const int64_t step = round_up(ceil_div(depth, ceil_div(depth, kSliceDepth)), kAlignment / kFloatBytes);
+    for (int64_t segment = 0; segment < segments; ++segment) {
+      for (int64_t k = 0; k < depth; k += step) slices.push_back({segment, 1, k, std::min(step, depth - k)});
+    }
+  } else {
+    const int64_t step = ceil_div(segments, ceil_div(segments, kSliceDepth / std::max<int64_t>(depth, 1)));
+    for (int64_t first = 0; first < segments; first += step)
+      slices.push_back({first, std::min(step, segments - first), 0, depth});
+  }
+  return slices;
+}
+
+class ProductStep {
+ public:
+  ProductStep(Planner& planner, Product product)
+      : product_(std::move(product)),
+        multiply_(planner.kernels().multiply),
+        panels_(planner.kernels(), product_.segments * product_.depth, product_.columns),
+        slices_(slice_depth(product_.segments, product_.depth)),
+        epilogue_(planner, slices_.size() == 1 ? Epilogue::Host::kInPlace : Epilogue::Host::kFinishes) {
+    divide(planner.machine());
+  }
+
+  [[nodiscard]] int64_t scratch_bytes() const {
+    return epilogue_.scratch_bytes() + product_.segments * block_rows_ * static_cast<int64_t>(sizeof(float*));
+  }
+
+  void operator()(const Frame& frame) const {
+    frame.parallel(tasks_, [&](int64_t task, std::byte* scratch) {
+      for (int64_t i = blocks_ * task / tasks_; i < blocks_ * (task + 1) / tasks_; ++i) run_block(frame, i, scratch);
+    });
+  }
+
+ private:
+  struct Block {
+    const Product::Part* part;
+    int64_t row, rows, first_panel, end_panel;
+  };
+
+  // A block's rows of `a` stay in the second-level cache while its panels stream past. Threads divide whichever matrix
+  // is larger, since each of them has to read all of the other.
+  void divide(const Machine& machine) {
+    const int64_t parts = std::ssize(product_.parts);
+    const int64_t rows = product_.rows;
+    const int64_t work = parts * rows * std::min(panels_.size(), kWorthATask);
+    const int64_t threads = std::clamp<int64_t>(work / kWorthATask, 1, machine.threads);
+
+    const int64_t budget = machine.cache_bytes / 4;
+    const bool weights_stay = panels_.size() * kFloatBytes <= budget;
+    const int64_t slice_bytes = std::max<int64_t>(slices_[0].segments * slices_[0].depth, 1) * kFloatBytes;
+    const int64_t most_rows =
+        weights_stay ? 2 * kRowQuantum : std::clamp(budget / slice_bytes, kRowQuantum, 10 * kRowQuantum);
+    row_blocks_ = ceil_div(rows, most_rows);
+
+    if (parts * row_blocks_ < 4 * threads && threads > 1) {
+      const bool by_panels = !weights_stay && product_.columns > rows && panels_.count() >= threads;
+      if (by_panels) {
+        panel_groups_ = std::min(panels_.count(), 4 * threads) / threads * threads;
+      } else {
+        row_blocks_ = std::min(round_up(row_blocks_, threads), ceil_div(rows, 3));
+        panel_groups_ = std::min(ceil_div(threads, parts * row_blocks_), panels_.count());
+      }
+    }
+    // Whole tiles where that costs no balance.
+    row_step_ = rows >= 8 * kRowQuantum && weights_stay ? kRowQuantum : 1;
+    block_rows_ = ceil_div(ceil_div(rows, row_step_), row_blocks_) * row_step_;
+    blocks_ = parts * row_blocks_ * panel_groups_;
+    tasks_ = threads == 1 ? 1 : std::min({blocks_, 16 * threads, round_up(work / kWorthATask, threads)});
+  }
+
+  // Groups of a convolution come innermost, so that they meet the same pixels while those are in the cache.
+  [[nodiscard]] Block block(int64_t index) const {
+    const int64_t parts = std::ssize(product_.parts);
+    const bool parts_share_rows = product_.parts.back().first_row == 0;
+    const int64_t group = index / (parts * row_blocks_);
+    const int64_t part = parts_share_rows ? index % parts : index / row_blocks_ % parts;
+    const int64_t row_block = (parts_share_rows ? index / parts : index) % row_blocks_;
+    const auto start = [&](int64_t i) {
+      return std::min(ceil_div(product_.rows, row_step_) * i / row_blocks_ * row_step_, product_.rows);
+    };
+    return {&product_.parts[part], start(row_block), start(row_block + 1) - start(row_block),
+            panels_.count() * group / panel_groups_, panels_.count() * (group + 1) / panel_groups_};
+  }
+
+  [[nodiscard]] std::span<const float> weights(const Frame& frame, const Block& block, int64_t panel,
+                                               const Slice& slice) const {
+    const int64_t offset = panels_.offset(panel, slice.first_segment * product_.depth + slice.offset);
+    return {frame.at<float>(product_.b) + block.part->b_offset + offset,
+            static_cast<size_t>(slice.segments * slice.depth * panels_.padded_columns(panel))};
+  }
+
+  /// The weights that are read after this slice of this panel, unless they are the same ones.
+  [[nodiscard]] std::span<const float> upcoming(const Frame& frame, int64_t index, const Block& now, int64_t panel,
+                                                const Slice& slice) const {
+    if (panel + 1 < now.end_panel) return weights(frame, now, panel + 1, slice);
+    if (&slice != &slices_.back()) return weights(frame, now, now.first_panel, (&slice)[1]);
+    if (index + 1 == blocks_ || (product_.parts.size() == 1 && panel_groups_ == 1)) return {};
+    const Block next = block(index + 1);
+    return weights(frame, next, next.first_panel, slices_[0]);
+  }
+
+  void run_block(const Frame& frame, int64_t index, std::byte* scratch) const {
+    const Block now = block(index);
+    if (now.rows == 0) return;
+    auto** table = reinterpret_cast<const float**>(scratch + epilogue_.scratch_bytes());
+    product_.find_rows(frame, now.row, now.rows, table);
+    const int64_t row = now.part->first_row + now.row;
+    for (const Slice& slice : slices_) {
+      const bool is_last = &slice == &slices_.back();
+      for (int64_t panel = now.first_panel; panel < now.end_panel; ++panel) {
+        const int64_t column = now.part->first_column + panels_.first_column(panel);
+        const Finish finish = epilogue_.finish(frame, row, column);
+        const std::span<const float> next = upcoming(frame, index, now, panel, slice);
+        multiply_({.a = table + slice.first_segment * now.rows,
+                   .a_offset = now.part->a_offset + slice.offset,
+                   .rows = now.rows,
+                   .segments = slice.segments,
+                   .depth = slice.depth,
+                   .b = weights(frame, now, panel, slice).data(),
+                   .columns = panels_.columns(panel),
+                   .c = epilogue_.result(frame, row, column),
+                   .c_stride = epilogue_.columns(),
+                   .accumulates = &slice != slices_.data(),
+                   .finish = is_last ? finish : Finish{.bias = finish.bias},
+                   .upcoming = next.data(),
+                   .upcoming_size = std::ssize(next)});
+        if (is_last) epilogue_.complete(frame, row, now.rows, column, panels_.columns(panel), scratch);
+      }
+    }
+  }
+
+  Product product_;
+  void (*multiply_)(const PanelProduct&);
+  Panels panels_;
+  std::vector<Slice> slices_;
+  Epilogue epilogue_;
+  int64_t row_blocks_ = 1, row_step_ = 1, block_rows_ = 0, panel_groups_ = 1, blocks_ = 1, tasks_ = 1;
+};
+
+}  // namespace
+
+void add_product(Planner& planner, Product product) {
+  ProductStep step(planner, std::move(product));
+  const int64_t scratch_bytes = step.scratch_bytes();
+  planner.add_step(std::move(step), scratch_bytes);
+}
+
+}  // namespace weft::cpu

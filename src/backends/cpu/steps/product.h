@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "backends/cpu/planner.h"
+
+namespace weft::cpu {
+
+/// Matrix products with packed right-hand sides, whose results together are that of the node in hand.
+struct Product {
+  /// One of the products: an item of a batch, or a group of a convolution.
+  struct Part {
+    int64_t a_offset, b_offset;
+    int64_t first_row, first_column;  ///< In the result.
+  };
+  /// Fills in PanelProduct::a for some rows.
+  using FindRows = std::function<void(const Frame&, int64_t first_row, int64_t rows, const float** table)>;
+
+  int64_t rows, segments, depth, columns;  ///< Of each part.
+  std::vector<Part> parts;
+  FindRows find_rows;
+  Address b;
+};
+
+/// Blocks the work for the caches, shares it among the threads, and runs the node's epilogue on each block.
+void add_product(Planner& planner, Product product);
+
+}  // namespace weft::cpu

@@ -1,0 +1,48 @@
+// Steps that work along the last axis.
+#include "backends/cpu/steps/epilogue.h"
+#include "backends/cpu/steps/steps.h"
+
+namespace weft::cpu {
+namespace {
+
+constexpr int64_t kCostPerElement = 4;
+
+}  // namespace
+
+void plan(Planner& planner, const prim::Softmax& /*softmax*/) {
+  const Address input = planner.dense_input(0).address;
+  const View& result = planner.result(0);
+  const int64_t length = result.extents.back();
+  planner.add_step([=, output = result.address, rows = result.size() / length,
+                    kernel = planner.kernels().softmax](const Frame& frame) {
+    frame.parallel_ranges(rows, length * kCostPerElement, [&](int64_t first, int64_t end, std::byte*) {
+      for (int64_t row = first; row < end; ++row) {
+        kernel({frame.at<float>(input) + row * length, frame.at<float>(output) + row * length, length});
+      }
+    });
+  });
+}
+
+void plan(Planner& planner, const prim::Normalize& normalize) {
+  const Address input = planner.dense_input(0).address;
+  const Epilogue epilogue(planner, Epilogue::Host::kPlain);
+  const int64_t length = epilogue.columns();
+  const int64_t rows = element_count(planner.extents()) / length;
+  constexpr int64_t kStaysInCache = 2048;
+  const int64_t band = ceil_div(kStaysInCache, length);
+  const auto epsilon = static_cast<float>(normalize.epsilon);
+  const auto step = [=, kernel = planner.kernels().normalize](const Frame& frame) {
+    frame.parallel_ranges(rows, length * kCostPerElement, [&](int64_t first, int64_t end, std::byte* scratch) {
+      for (; first < end; first += band) {
+        const int64_t count = std::min(band, end - first);
+        for (int64_t row = first; row < first + count; ++row) {
+          kernel(frame.at<float>(input) + row * length, epilogue.result(frame, row), length, epsilon);
+        }
+        epilogue.complete(frame, first, count, 0, length, scratch);
+      }
+    });
+  };
+  planner.add_step(step, epilogue.scratch_bytes());
+}
+
+}  // namespace weft::cpu

@@ -1,0 +1,37 @@
+// How each primitive becomes steps of a plan.
+#pragma once
+
+#include "backends/cpu/planner.h"
+
+namespace weft::cpu {
+
+/// Plans the node in hand, with one of the functions below.
+void add_steps(Planner& planner);
+
+void plan(Planner& planner, const prim::Measure& measure);
+void plan(Planner& planner, const prim::Iota& iota);
+void plan(Planner& planner, const prim::Concat& concat);
+void plan(Planner& planner, const prim::Pad& pad);
+void plan(Planner& planner, const prim::Gather& gather);
+void plan(Planner& planner, const prim::Map& map);
+void plan(Planner& planner, const prim::Reduce& reduce);
+void plan(Planner& planner, const prim::Pool& pool);
+void plan(Planner& planner, const prim::Softmax& softmax);
+void plan(Planner& planner, const prim::Normalize& normalize);
+void plan(Planner& planner, const prim::Attention& attention);
+
+// Products are replaced beforehand by Operations on packed weights. Packing is a node like any other, so it is folded
+// when the weights are constant, and part of the run when they aren't.
+
+prim::Value select_matmul(const prim::Value& node, const Kernels& kernels);
+prim::Value select_convolution(const prim::Value& node, const Kernels& kernels);
+
+// Steps that others build on.
+
+/// Between views of equal extents.
+void add_copy(Planner& planner, const View& from, const View& to);
+void add_fill(Planner& planner, Number value, const View& to);
+/// Copies `from` into `to` after `before` elements on each axis, and fills the rest.
+void add_padded_copy(Planner& planner, const View& from, const Extents& before, Number value, const View& to);
+
+}  // namespace weft::cpu

@@ -1,0 +1,243 @@
+// Winograd's minimal filtering for 3x3 convolutions at stride 1. A square tile of `side` outputs takes (side + 2)^2
+// products where direct sums take 9 side^2: a quarter as many for a side of 4, in return for four times the weights.
+#include <array>
+#include <utility>
+
+#include "backends/cpu/steps/convolution.h"
+#include "backends/cpu/steps/epilogue.h"
+#include "backends/cpu/steps/pack.h"
+#include "backends/cpu/steps/steps.h"
+#include "core/system.h"
+#include "primitives/build.h"
+
+namespace weft::cpu {
+namespace {
+
+constexpr int64_t kTaps = 3;
+constexpr int64_t kMaxSide = 4;
+constexpr int64_t kLineFloats = kAlignment / sizeof(float);
+
+constexpr int64_t positions_of(int64_t side) { return (side + kTaps - 1) * (side + kTaps - 1); }
+
+/// The side of the cheapest tile, or 0 for direct sums. The batch isn't known yet, and is taken to be 1.
+int64_t choose_side(const Shape& result, int64_t channels, int64_t columns) {
+  constexpr double kRowsToHideWeights = 20;  // with fewer, a product waits for its weights to come from memory
+  constexpr double kTransformCost = 16;      // of one element, in multiply-adds
+  constexpr int64_t kLargeMap = 64;
+  const int64_t height = result[1].constant().value_or(kLargeMap);
+  const int64_t width = result[2].constant().value_or(kLargeMap);
+  const double transforms = kTransformCost * (1 / static_cast<double>(channels) + 1 / static_cast<double>(columns));
+
+  int64_t best = 0;
+  double least = kTaps * kTaps * std::max(static_cast<double>(height * width), kRowsToHideWeights);
+  for (const int64_t side : {2, 4}) {
+    const auto tiles = static_cast<double>(ceil_div(height, side) * ceil_div(width, side));
+    const double cost =
+        static_cast<double>(positions_of(side)) * (std::max(tiles, kRowsToHideWeights) + tiles * transforms);
+    if (cost >= least) continue;
+    least = cost;
+    best = side;
+  }
+  return best;
+}
+
+/// The [positions, 9] matrix that takes a filter to the tile's positions: G x G, where a row of G evaluates a
+/// polynomial at one of the points and divides by Lagrange's denominator. The last point is infinity.
+Tensor filter_transform(int64_t side) {
+  const std::vector<double> points = side == 2 ? std::vector<double>{0, 1, -1}
+                                               : std::vector<double>{0, kNearPoint, -kNearPoint, kFarPoint, -kFarPoint};
+  std::vector<std::array<double, kTaps>> g;
+  for (const double point : points) {
+    double denominator = 1;
+    for (const double other : points) denominator *= other == point ? 1 : point - other;
+    g.push_back({1 / denominator, point / denominator, point * point / denominator});
+  }
+  g.push_back({0, 0, 1});
+
+  std::vector<Number> entries;
+  for (const auto& down : g) {
+    for (const auto& across : g) {
+      for (int tap = 0; tap < kTaps * kTaps; ++tap) entries.emplace_back(down[tap / kTaps] * across[tap % kTaps]);
+    }
+  }
+  return Tensor::of(DataType::kFloat32, {positions_of(side), kTaps * kTaps}, entries);
+}
+
+class WinogradStep {
+ public:
+  WinogradStep(Planner& planner, const prim::Window& window, int64_t side)
+      : kernels_(&planner.kernels()),
+        side_(side),
+        windows_(read_windows(planner, planner.dense_input(0), slides(planner, window)[0], slides(planner, window)[1],
+                              planner.input(0).extents[3])),
+        patches_(windows_),
+        weights_(planner.dense_input(1).address),
+        direct_weights_(planner.dense_input(2).address),
+        epilogue_(planner, Epilogue::Host::kFinishes),
+        panels_(*kernels_, windows_.channels, epilogue_.columns()) {
+    for (Slide* slide : {&patches_.down, &patches_.across}) {
+      *slide = {slide->input, ceil_div(slide->output, side), side + kTaps - 1, side, 1, slide->padding};
+    }
+    tiles_ = planner.extents()[0] * patches_.down.output * patches_.across.output;
+    divide(planner.machine());
+  }
+
+  [[nodiscard]] int64_t scratch_bytes() const {
+    const int64_t floats = positions_of(side_) * (input_stride_ + product_stride_);
+    const int64_t pointers = (positions_of(side_) + 1) * block_tiles_;
+    return epilogue_.scratch_bytes() + floats * static_cast<int64_t>(sizeof(float)) +
+           pointers * static_cast<int64_t>(sizeof(float*));
+  }
+
+  void operator()(const Frame& frame) const {
+    frame.parallel(blocks_ * panel_groups_, [&](int64_t task, std::byte* scratch) {
+      const int64_t first = tiles_ * (task / panel_groups_) / blocks_;
+      const int64_t count = tiles_ * (task / panel_groups_ + 1) / blocks_ - first;
+      const int64_t group = task % panel_groups_;
+      auto* inputs = reinterpret_cast<float*>(scratch + epilogue_.scratch_bytes());
+      float* products = inputs + positions_of(side_) * input_stride_;
+      auto** rows = reinterpret_cast<const float**>(products + positions_of(side_) * product_stride_);
+      const float** pixels = rows + block_tiles_;
+
+      patches_(frame, first, count, pixels);
+      for (int64_t tile = 0; tile < count; ++tile) {
+        float* row = inputs + tile * row_stride_;
+        kernels_->winograd_input({side_, pixels + tile, count, windows_.channels, row, input_stride_});
+        rows[tile] = row;
+      }
+      const int64_t end_panel = panels_.count() * (group + 1) / panel_groups_;
+      for (int64_t panel = panels_.count() * group / panel_groups_; panel < end_panel; ++panel) {
+        multiply(frame, rows, count, panel, products);
+        for (int64_t tile = 0; tile < count; ++tile) {
+          write_tile(frame, first + tile, panel, products + tile * panels_.padded_columns(0), scratch);
+        }
+      }
+    });
+  }
+
+ private:
+  // A block's transformed inputs and products stay in the second-level cache, while all the weights stream past once
+  // per block. Where the tiles are too few to divide, threads divide the weights, and each transforms the inputs for
+  // itself.
+  void divide(const Machine& machine) {
+    constexpr int64_t kFewestTiles = 24;
+    constexpr int64_t kMostTiles = 48;
+    row_stride_ = round_up(windows_.channels, kLineFloats);
+    const int64_t tile_bytes =
+        positions_of(side_) * (row_stride_ + panels_.padded_columns(0)) * static_cast<int64_t>(sizeof(float));
+    const int64_t fitting = std::clamp(machine.cache_bytes / 2 / tile_bytes, kFewestTiles, kMostTiles);
+    blocks_ = std::max<int64_t>((tiles_ + fitting / 2) / fitting, 1);
+    if (blocks_ < machine.threads && panels_.count() > 1) {
+      panel_groups_ = std::min(ceil_div(machine.threads, blocks_), panels_.count());
+    } else {
+      blocks_ = std::min(round_up(blocks_, machine.threads), tiles_);
+    }
+    block_tiles_ = ceil_div(tiles_, blocks_);
+    // Odd numbers of cache lines, or a tile's positions would all fall in a few sets.
+    const auto spread = [](int64_t floats) { return (ceil_div(floats, kLineFloats) | 1) * kLineFloats; };
+    input_stride_ = spread(block_tiles_ * row_stride_);
+    product_stride_ = spread(block_tiles_ * panels_.padded_columns(0));
+  }
+
+  void multiply(const Frame& frame, const float* const* rows, int64_t count, int64_t panel, float* products) const {
+    const int64_t positions = positions_of(side_);
+    const auto weights = [&](int64_t position, int64_t of_panel) {
+      return frame.at<float>(weights_) + position * panels_.size() + panels_.offset(of_panel);
+    };
+    for (int64_t position = 0; position < positions; ++position) {
+      const int64_t next_panel = position + 1 < positions ? panel : (panel + 1) % panels_.count();
+      kernels_->multiply({.a = rows,
+                          .a_offset = position * input_stride_,
+                          .rows = count,
+                          .depth = panels_.depth(),
+                          .b = weights(position, panel),
+                          .columns = panels_.columns(panel),
+                          .c = products + position * product_stride_,
+                          .c_stride = panels_.padded_columns(0),
+                          .upcoming = weights((position + 1) % positions, next_panel),
+                          .upcoming_size = panels_.depth() * panels_.padded_columns(next_panel)});
+    }
+  }
+
+  void write_tile(const Frame& frame, int64_t tile, int64_t panel, const float* products, std::byte* scratch) const {
+    const int64_t height = windows_.down.output;
+    const int64_t width = windows_.across.output;
+    const int64_t tile_row = tile / patches_.across.output;
+    const int64_t x = tile % patches_.across.output * side_;
+    const int64_t y = tile_row % patches_.down.output * side_;
+    const int64_t pixel = (tile_row / patches_.down.output * height + y) * width + x;
+    const int64_t rows = std::min(side_, height - y);
+    const int64_t pixels = std::min(side_, width - x);
+    const int64_t column = panels_.first_column(panel);
+    const bool finite = kernels_->winograd_output(
+        {side_, products, product_stride_, panels_.columns(panel), epilogue_.result(frame, pixel, column), rows,
+         width * epilogue_.columns(), pixels, epilogue_.columns(), epilogue_.finish(frame, pixel, column)});
+    for (int64_t row = 0; row < rows; ++row) {
+      if (!finite) sum_directly(frame, pixel + row * width, pixels, panel);
+      epilogue_.complete(frame, pixel + row * width, pixels, column, panels_.columns(panel), scratch);
+    }
+  }
+
+  /// The transforms spread an infinity or a NaN over the whole tile, though only some of its windows hold it.
+  void sum_directly(const Frame& frame, int64_t pixel, int64_t count, int64_t panel) const {
+    std::array<const float*, kTaps * kTaps * kMaxSide> table;
+    windows_(frame, pixel, count, table.data());
+    const int64_t column = panels_.first_column(panel);
+    kernels_->multiply({.a = table.data(),
+                        .rows = count,
+                        .segments = kTaps * kTaps,
+                        .depth = panels_.depth(),
+                        .b = frame.at<float>(direct_weights_) + kTaps * kTaps * panels_.offset(panel),
+                        .columns = panels_.columns(panel),
+                        .c = epilogue_.result(frame, pixel, column),
+                        .c_stride = epilogue_.columns(),
+                        .finish = epilogue_.finish(frame, pixel, column)});
+  }
+
+  const Kernels* kernels_;
+  int64_t side_;
+  WindowReader windows_;  // of each output pixel
+  WindowReader patches_;  // of each tile
+  Address weights_, direct_weights_;
+  Epilogue epilogue_;
+  Panels panels_;
+  int64_t tiles_ = 0, blocks_ = 1, block_tiles_ = 0, panel_groups_ = 1;
+  int64_t row_stride_ = 0, input_stride_ = 0, product_stride_ = 0;
+};
+
+class WinogradConvolution final : public Operation {
+ public:
+  WinogradConvolution(prim::Window window, int64_t side) : window_(std::move(window)), side_(side) {}
+
+  void plan(Planner& planner) const override {
+    WinogradStep step(planner, window_, side_);
+    const int64_t scratch_bytes = step.scratch_bytes();
+    planner.add_step(std::move(step), scratch_bytes);
+  }
+
+ private:
+  prim::Window window_;
+  int64_t side_;
+};
+
+}  // namespace
+
+prim::Value winograd_convolution(const prim::Value& node, const Kernels& kernels) {
+  constexpr std::array<int64_t, 2> kOnes = {1, 1};
+  const auto& [window, groups] = *node->as<prim::Conv>();
+  const prim::Value& filter = node->input(1);
+  if (window.size != std::array{kTaps, kTaps} || window.strides != kOnes || window.dilations != kOnes) return nullptr;
+  if (groups != 1 || !filter->is_fixed()) return nullptr;
+  const int64_t channels = filter->shape()[2].evaluate({});
+  const int64_t columns = filter->shape()[3].evaluate({});
+  const int64_t side = channels < kLineFloats || columns == 0 ? 0 : choose_side(node->shape(), channels, columns);
+  if (side == 0) return nullptr;
+
+  const prim::Value taps = prim::reshape(filter, {kTaps * kTaps, channels * columns});
+  const prim::Value transformed = select_matmul(prim::matmul(prim::constant(filter_transform(side)), taps), kernels);
+  const prim::Value weights = pack(prim::reshape(transformed, {positions_of(side), channels, columns}), 1, kernels);
+  return replace(node, std::make_shared<WinogradConvolution>(window, side),
+                 {node->input(0), weights, pack(filter, 0, kernels)});
+}
+
+}  // namespace weft::cpu
