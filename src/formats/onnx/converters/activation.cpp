@@ -67,10 +67,22 @@ Value clip(Node& n) {
   return high ? n.call("min", {x, high}) : x;
 }
 
+/// log(1 + x) for finite x. The quotient undoes the rounding of the sum.
+Value log_one_plus(Node& n, const Value& x) {
+  const Value sum = n.call_with("add", x, 1);
+  const Value corrected = n.call("mul", {n.call("log", {sum}), n.call("div", {x, n.call_with("sub", sum, 1)})});
+  return n.call("where", {n.call_with("equal", sum, 1), x, corrected});
+}
+
+/// The largest element's term, which is 1, stays out of the sum, or a result near zero would be rounded away.
 Value log_softmax_along(Node& n, const Value& x, int axis) {
   const Options along = {{"axes", Shape{axis}}, {"keepDimensions", true}};
-  const Value shifted = n.call("sub", {x, n.call("reduceMax", {x}, along)});
-  return n.call("sub", {shifted, n.call("reduceLogSum", {n.call("exp", {shifted})}, along)});
+  const Value wide = is_float(x.type) ? n.cast(x, DataType::kFloat32) : x;
+  const Value shifted = n.call("sub", {wide, n.call("reduceMax", {wide}, along)});
+  const Value is_largest = n.cast(n.call_with("equal", shifted, 0), wide.type);
+  const Value smaller = n.call("reduceSum", {n.call("sub", {n.call("exp", {shifted}), is_largest})}, along);
+  const Value ties = n.call_with("sub", n.call("reduceSum", {is_largest}, along), 1);
+  return n.cast(n.call("sub", {shifted, log_one_plus(n, n.call("add", {smaller, ties}))}), x.type);
 }
 
 Value softmax_along(Node& n, const Value& x, int axis) { return n.call("softmax", {x}, {{"axis", axis}}); }

@@ -54,7 +54,7 @@ Dim range_length(Node& n) {
 }
 
 Value range(Node& n) {
-  n.expect("stash_type", 1);
+  n.ignore("stash_type");  // float16 is always computed in float32
   const Value start = n.reshape(n.input(0), {});
   n.require(element_count(n.input(1).shape), Relation::kEquals, 1, "the number of limits");
   const DataType working = is_float(start.type) ? DataType::kFloat32 : start.type;

@@ -85,32 +85,43 @@ Value gather(Node& n) {
   return n.call("gather", {n.input(0), n.input(1)}, {{"axis", axis}, {"outOfRange", "error"}});
 }
 
+Shape at_least_zero(Shape sizes) {
+  for (Dim& size : sizes) size = max(size, 0);
+  return sizes;
+}
+
+/// Applies the pads that are negative.
+Value crop(Node& n, const Value& x, const Shape& before, const Shape& after) {
+  Shape offsets;
+  Shape spans;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    offsets.push_back(max(before[axis], 0) - before[axis]);
+    spans.push_back(x.shape[axis] - offsets[axis] - (max(after[axis], 0) - after[axis]));
+  }
+  return spans == x.shape ? x : n.call("slice", {x}, {{"starts", offsets}, {"sizes", spans}});
+}
+
 Value pad(Node& n) {
-  Value x = n.input(0);
+  const Value& x = n.input(0);
   const std::string_view mode = n.choice("mode", {"constant", "edge", "reflect"});
   const Number value = n.optional_input(2) ? n.number_input(2) : n.real("value", 0);
   const Axes axes = listed_axes(n, 3, x.rank());
   const Shape pads = n.list("pads", 1).value_or(Shape{});
   if (pads.size() != 2 * axes.size()) fail("the pads {} must have two items for each of the axes {}", pads, axes);
 
-  // Negative pads crop.
-  Shape offsets(x.rank(), 0);
-  Shape spans = x.shape;
   Shape before(x.rank(), 0);
   Shape after(x.rank(), 0);
   for (size_t i = 0; i < axes.size(); ++i) {
-    const int axis = axes[i];
-    before[axis] = max(pads[i], 0);
-    after[axis] = max(pads[axes.size() + i], 0);
-    offsets[axis] = before[axis] - pads[i];
-    spans[axis] = spans[axis] - offsets[axis] - (after[axis] - pads[axes.size() + i]);
+    before[axes[i]] = pads[i];
+    after[axes[i]] = pads[axes.size() + i];
   }
-  if (spans != x.shape) x = n.call("slice", {x}, {{"starts", offsets}, {"sizes", spans}});
-  return n.call("pad", {x},
-                {{"beginningPadding", before},
-                 {"endingPadding", after},
-                 {"mode", std::string(mode == "reflect" ? "reflection" : mode)},
-                 {"value", value}});
+  const Options options = {{"beginningPadding", at_least_zero(before)},
+                           {"endingPadding", at_least_zero(after)},
+                           {"mode", std::string(mode == "reflect" ? "reflection" : mode)},
+                           {"value", value}};
+  // A crop may reach into constant padding, while the other modes copy from what the crop leaves.
+  if (mode == "constant") return crop(n, n.call("pad", {x}, options), before, after);
+  return n.call("pad", {crop(n, x, before, after)}, options);
 }
 
 Value trilu(Node& n) {

@@ -5,11 +5,28 @@ namespace weft::onnx {
 namespace {
 
 Value gemm(Node& n) {
-  return n.call("gemm", {n.input(0), n.input(1), n.optional_input(2)},
-                {{"alpha", n.real("alpha", 1)},
-                 {"beta", n.real("beta", 1)},
-                 {"aTranspose", n.flag("transA")},
-                 {"bTranspose", n.flag("transB")}});
+  const Value& a = n.input(0);
+  const double beta = n.real("beta", 1);
+  const std::optional<Value> c = beta == 0 ? std::nullopt : n.optional_input(2);
+  const bool transposes_a = n.flag("transA");
+  Options options = {{"alpha", n.real("alpha", 1)}, {"beta", beta}, {"bTranspose", n.flag("transB")}};
+  if (a.rank() == 2) {
+    options.emplace_back("aTranspose", transposes_a);
+    return n.call("gemm", {a, n.input(1), c}, options);
+  }
+
+  // Since opset 29 A may have any rank, and each of its rows is multiplied by the same B.
+  check_rank(a, {.min = 1}, "A");
+  const int last = a.rank() - 1;
+  Axes order = axis_range(0, a.rank());
+  if (transposes_a && last > 0) std::swap(order[last - 1], order[last]);
+  const Value rows = n.call("transpose", {a}, {{"permutation", to_option(order)}});
+  Shape shape = rows.shape;
+  const Value product =
+      n.call("gemm", {n.reshape(rows, {count_between(shape, 0, last), shape[last]}), n.input(1)}, options);
+  shape[last] = product.shape[1];
+  const Value y = n.reshape(product, shape);
+  return c ? n.call("add", {y, n.expand(n.call_with("mul", *c, beta), shape)}) : y;
 }
 
 /// As in NumPy, a vector is a row on the left and a column on the right, and that axis is then dropped.
