@@ -1,0 +1,69 @@
+"""Makes small ONNX models and compares weftnn's results with ONNX Runtime's."""
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+import weftnn
+from onnx import helper, numpy_helper
+
+both_backends = pytest.mark.parametrize("backend", ["reference", "cpu"])
+
+
+def node(op, inputs, outputs="y", **attributes):
+    """Names are separated by spaces, and `_` marks one that is left out."""
+    inputs, outputs = (["" if name == "_" else name for name in names.split()] for names in (inputs, outputs))
+    return helper.make_node(op, inputs, outputs, **attributes)
+
+
+def declare(name, shape, dtype=np.float32):
+    return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
+
+
+def make_model(nodes, inputs, constants=None, outputs=None, opset=21):
+    """A constant is a TensorProto or anything that NumPy makes an array of. The outputs default to the last node's."""
+    initializers = [
+        value if isinstance(value, onnx.TensorProto) else numpy_helper.from_array(np.asarray(value), name)
+        for name, value in (constants or {}).items()
+    ]
+    results = [onnx.ValueInfoProto(name=name) for name in outputs or nodes[-1].output]
+    graph = helper.make_graph(nodes, "test", inputs, results, initializers)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10)
+
+
+def load(model, folder, backend="reference"):
+    path = folder / "model.onnx"
+    path.write_bytes(model.SerializeToString())
+    return weftnn.load(path, backend=backend, threads=1)
+
+
+def random(*shape):
+    return np.random.default_rng(shape).standard_normal(shape).astype(np.float32)
+
+
+def without_bool(array):
+    return array.view(np.uint8) if array.dtype == bool else array
+
+
+def assert_same(actual, expected, rtol=1e-4, atol=1e-5):
+    expected = without_bool(np.asarray(expected))
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    if expected.dtype.kind == "f":
+        np.testing.assert_allclose(actual, expected, rtol=rtol, atol=atol)
+    else:
+        np.testing.assert_array_equal(actual, expected)
+
+
+def assert_matches_onnxruntime(model, folder, backend, *feeds):
+    """Loads the model once and runs it on each of `feeds`."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    graph = load(model, folder, backend)
+    for feed in feeds:
+        actual = graph.run({name: without_bool(array) for name, array in feed.items()})
+        for result, expected in zip(actual.values(), session.run(None, feed), strict=True):
+            assert_same(result, expected)
+    return graph
