@@ -60,7 +60,7 @@ Rule position_of_extreme(Beats beats) {
 }
 
 double log_sum_exp(const std::vector<double>& values) {
-  const double largest = maximum(values);
+  const double largest = values.empty() ? -kInfinity : maximum(values);
   if (!std::isfinite(largest)) return largest;
   return largest + std::log(sum_of(values, [&](double x) { return std::exp(x - largest); }));
 }

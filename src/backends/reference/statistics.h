@@ -27,8 +27,10 @@ T sum_of_squares(const std::vector<T>& values) {
 inline double mean(const std::vector<double>& values) { return sum(values) / static_cast<double>(values.size()); }
 inline double l2_norm(const std::vector<double>& values) { return std::sqrt(sum_of_squares(values)); }
 
-inline double maximum(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), -kInfinity, greater_of<double>);
+/// Of at least one value.
+template <typename T>
+T maximum(const std::vector<T>& values) {
+  return std::accumulate(values.begin(), values.end(), values.front(), greater_of<T>);
 }
 
 }  // namespace weft::reference

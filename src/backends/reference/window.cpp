@@ -15,13 +15,14 @@ Axes reordering(std::string_view layout, std::string_view wanted) {
 }
 
 /// A step's input and result as images, whatever their layout.
+template <typename T>
 class Images {
  public:
   Images(const Step& step, std::string_view layout)
       : order_(reordering(layout, "nhwc")),
         input_(pick(step.input().extents(), order_)),
         result_(pick(step.result().extents(), order_)),
-        values_(load_transposed<double>(step.input(), order_)),
+        values_(load_transposed<T>(step.input(), order_)),
         padding_(step.list("padding", {0, 0, 0, 0})),
         strides_(step.list("strides", {1, 1})),
         dilations_(step.list("dilations", {1, 1})) {}
@@ -36,7 +37,7 @@ class Images {
     for (int64_t image = 0; image < result_[0]; ++image) {
       for (int64_t y = 0; y < result_[1]; ++y) {
         for (int64_t x = 0; x < result_[2]; ++x) {
-          std::vector<const double*> pixels;
+          std::vector<const T*> pixels;
           for (int64_t i = 0; i < window[0]; ++i) {
             for (int64_t j = 0; j < window[1]; ++j) {
               pixels.push_back(pixel(image, y * strides_[0] + i * dilations_[0] - padding_[0],
@@ -50,7 +51,7 @@ class Images {
   }
 
  private:
-  [[nodiscard]] const double* pixel(int64_t image, int64_t y, int64_t x) const {
+  [[nodiscard]] const T* pixel(int64_t image, int64_t y, int64_t x) const {
     if (y < 0 || y >= input_[1] || x < 0 || x >= input_[2]) return nullptr;
     return values_.data() + ((image * input_[1] + y) * input_[2] + x) * input_[3];
   }
@@ -58,14 +59,14 @@ class Images {
   Axes order_;  // takes the layout to "nhwc", the order of the next three
   Extents input_;
   Extents result_;
-  std::vector<double> values_;
+  std::vector<T> values_;
   Extents padding_;  // top, bottom, left, right
   Extents strides_;
   Extents dilations_;
 };
 
 void conv2d(const Step& step) {
-  const Images images(step, step.call.choice("inputLayout"));
+  const Images<double> images(step, step.call.choice("inputLayout"));
   const Axes filter_order = reordering(step.call.choice("filterLayout"), "ohwi");
   const Extents filter = pick(step.input(1).extents(), filter_order);
   const std::vector<double> weights = load_transposed<double>(step.input(1), filter_order);
@@ -92,23 +93,25 @@ void conv2d(const Step& step) {
 }
 
 /// `summarize` takes the values in a window, without its padding. There is at least one.
-template <typename Summarize>
-Rule pool(Summarize summarize) {
-  return [=](const Step& step) {
-    const Images images(step, step.call.choice("layout"));
-    const int64_t channels = step.input().extents()[images.order().back()];
-    const Offsets targets = offsets_along(step.result().extents(), images.order());
-    auto target = targets.begin();
-    images.slide(step.list("windowDimensions", images.input_size()), [&](const std::vector<const double*>& pixels) {
-      for (int64_t channel = 0; channel < channels; ++channel) {
-        std::vector<double> values;
-        for (const double* pixel : pixels) {
-          if (pixel) values.push_back(pixel[channel]);
-        }
-        store(step.result(), *target++, values.empty() ? 0.0 : summarize(values));
+template <typename T>
+void pool(const Step& step, T (*summarize)(const std::vector<T>&)) {
+  const Images<T> images(step, step.call.choice("layout"));
+  const int64_t channels = step.input().extents()[images.order().back()];
+  const Offsets targets = offsets_along(step.result().extents(), images.order());
+  auto target = targets.begin();
+  images.slide(step.list("windowDimensions", images.input_size()), [&](const std::vector<const T*>& pixels) {
+    for (int64_t channel = 0; channel < channels; ++channel) {
+      std::vector<T> values;
+      for (const T* pixel : pixels) {
+        if (pixel) values.push_back(pixel[channel]);
       }
-    });
-  };
+      store(step.result(), *target++, values.empty() ? 0 : summarize(values));
+    }
+  });
+}
+
+void max_pool(const Step& step) {
+  with_wide_type(step.input().type(), [&]<typename T>(T) { pool(step, maximum<T>); });
 }
 
 }  // namespace
@@ -116,9 +119,9 @@ Rule pool(Summarize summarize) {
 Rules window_rules() {
   return {
       {"conv2d", conv2d},
-      {"averagePool2d", pool(mean)},
-      {"l2Pool2d", pool(l2_norm)},
-      {"maxPool2d", pool(maximum)},
+      {"averagePool2d", [](const Step& step) { pool(step, mean); }},
+      {"l2Pool2d", [](const Step& step) { pool(step, l2_norm); }},
+      {"maxPool2d", max_pool},
   };
 }
 
