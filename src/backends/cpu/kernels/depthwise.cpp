@@ -4,88 +4,115 @@ HWY_BEFORE_NAMESPACE();
 namespace weft::cpu::WEFTNN_ISA {
 namespace {
 
-/// Neighbouring outputs that are computed together, so that each weight and input is loaded once for all of them.
-constexpr int kPixels = 8;
+template <typename Access>
+HWY_INLINE Floats load_bias(const DepthwiseRow& row, int64_t channel, const Access& access) {
+  return row.finish.bias != nullptr ? access.load(row.finish.bias + channel) : Zero(kF32);
+}
 
-/// One vector of channels of up to kPixels outputs from `x` on. A kWidth of 0 stands for any window, stride and
-/// dilation. Without kAtEdge, all kPixels outputs exist and none of their columns is padding.
-template <int kWidth, int kStride, bool kAtEdge, typename Access>
-HWY_INLINE void convolve_pixels(const DepthwiseRow& row, int64_t x, int64_t channel, const Access& access) {
+/// For small square windows. With the weights in registers it slides along the row, loads each input once, and adds it
+/// to every output whose window holds it.
+template <int kSide, int kStride, typename Access>
+HWY_INLINE void slide(const DepthwiseRow& row, int64_t channel, const Access& access) {
+  constexpr int kOpen = (kSide + kStride - 1) / kStride;  // outputs that are under way at once
+  HWY_ALIGN static constexpr float kZeros[kLanes] = {};
   const int64_t channels = row.channels;
-  const int64_t first_column = x * row.stride - row.left_padding;
-  const Finish& finish = row.finish;
-  const Floats bias = finish.bias != nullptr ? access.load(finish.bias + channel) : Zero(kF32);
-  Floats sums[kPixels];
+
+  Floats weights[kSide][kSide];
+  const float* lines[kSide];
+  int64_t offset_masks[kSide];  // a line of padding stays on kZeros
+  WEFTNN_UNROLL for (int y = 0; y < kSide; ++y) {
+    WEFTNN_UNROLL for (int x = 0; x < kSide; ++x) weights[y][x] =
+        access.load(row.filter + (y * kSide + x) * channels + channel);
+    lines[y] = row.input[y] != nullptr ? row.input[y] + channel : kZeros;
+    offset_masks[y] = row.input[y] != nullptr ? -1 : 0;
+  }
+  const Floats bias = load_bias(row, channel, access);
+  Floats sums[kOpen];  // the newest first
   WEFTNN_UNROLL for (Floats& sum : sums) sum = bias;
 
-  const float* filter = row.filter + channel;
-  for (int64_t y = 0; y < row.window_height; ++y, filter += row.window_width * channels) {
-    const float* input = row.input[y];
-    const auto width = static_cast<uint64_t>(input != nullptr ? row.input_width : 0);
-    const auto load = [&](int64_t column) WEFTNN_INLINE {
-      if (kAtEdge && static_cast<uint64_t>(column) >= width) return Zero(kF32);
-      return access.load(input + column * channels + channel);
-    };
-    if constexpr (kWidth == 0) {
-      for (int64_t tap = 0; tap < row.window_width; ++tap) {
-        const Floats weight = access.load(filter + tap * channels);
-        WEFTNN_UNROLL for (int p = 0; p < kPixels; ++p) {
-          sums[p] = MulAdd(load(first_column + p * row.stride + tap * row.dilation), weight, sums[p]);
+  int64_t column = -row.left_padding;
+  for (int64_t x = 1 - kOpen; x < row.output_width; ++x) {
+    WEFTNN_UNROLL for (int phase = 0; phase < kStride; ++phase, ++column) {
+      const auto accumulate = [&](auto load) WEFTNN_INLINE {
+        WEFTNN_UNROLL for (int y = 0; y < kSide; ++y) {
+          const Floats value = load(y);
+          WEFTNN_UNROLL for (int tap = phase; tap < kSide; tap += kStride) {
+            sums[tap / kStride] = MulAdd(value, weights[y][tap], sums[tap / kStride]);
+          }
         }
-      }
-    } else {
-      Floats weights[kWidth];
-      WEFTNN_UNROLL for (int tap = 0; tap < kWidth; ++tap) weights[tap] = access.load(filter + tap * channels);
-      WEFTNN_UNROLL for (int column = 0; column < (kPixels - 1) * kStride + kWidth; ++column) {
-        const Floats value = load(first_column + column);
-        WEFTNN_UNROLL for (int p = 0; p < kPixels; ++p) {
-          const int tap = column - p * kStride;
-          if (tap >= 0 && tap < kWidth) sums[p] = MulAdd(value, weights[tap], sums[p]);
-        }
+      };
+      if (HWY_LIKELY(static_cast<uint64_t>(column) < static_cast<uint64_t>(row.input_width))) {
+        accumulate([&](int y) WEFTNN_INLINE { return access.load(lines[y] + (column * channels & offset_masks[y])); });
+      } else {
+        accumulate([](int) WEFTNN_INLINE { return Zero(kF32); });
       }
     }
-  }
-
-  WEFTNN_UNROLL for (int p = 0; p < kPixels; ++p) {
-    if (kAtEdge && x + p >= row.output_width) break;
-    const int64_t at = (x + p) * channels + channel;
-    if (finish.addend != nullptr) sums[p] = Add(sums[p], access.load(finish.addend + at));
-    if (finish.clamps) sums[p] = clamp(sums[p], splat(finish.low), splat(finish.high));
-    access.store(sums[p], row.output + at);
+    if (x >= 0) store_finished(sums[kOpen - 1], row.finish, row.output, x * channels + channel, access);
+    WEFTNN_UNROLL for (int i = kOpen - 1; i > 0; --i) sums[i] = sums[i - 1];
+    sums[0] = bias;
   }
 }
 
-template <int kWidth, int kStride>
-HWY_NOINLINE void convolve_row(const DepthwiseRow row) {  // by value, so that no store can be thought to change it
-  bool has_padding_row = false;
-  for (int64_t y = 0; y < row.window_height; ++y) has_padding_row |= row.input[y] == nullptr;
-  const int64_t span = (kPixels - 1) * row.stride + (row.window_width - 1) * row.dilation + 1;
-  const int64_t whole = row.channels / kLanes * kLanes;
+template <int kSide, int kStride>
+HWY_NOINLINE void slide_row(const DepthwiseRow row) {  // by value, so that no store can be thought to change it
+  for_vectors(row.channels,
+              [&](int64_t channel, const auto& access) WEFTNN_INLINE { slide<kSide, kStride>(row, channel, access); });
+}
 
-  for (int64_t x = 0; x < row.output_width; x += kPixels) {
-    const int64_t first_column = x * row.stride - row.left_padding;
-    if (has_padding_row || first_column < 0 || first_column + span > row.input_width ||
-        x + kPixels > row.output_width) {
-      for (int64_t c = 0; c < whole; c += kLanes) convolve_pixels<kWidth, kStride, true>(row, x, c, Whole<float>());
-    } else {
-      for (int64_t c = 0; c < whole; c += kLanes) convolve_pixels<kWidth, kStride, false>(row, x, c, Whole<float>());
+/// Neighbouring outputs that share the load of each weight.
+constexpr int kPixels = 8;
+
+/// For any window. Without kAtEdge, all kPixels outputs exist and none of their taps is padding.
+template <bool kAtEdge, typename Access>
+HWY_INLINE void convolve_pixels(const DepthwiseRow& row, int64_t x, int64_t channel, const Access& access) {
+  const int64_t channels = row.channels;
+  Floats sums[kPixels];
+  WEFTNN_UNROLL for (Floats& sum : sums) sum = load_bias(row, channel, access);
+  const float* filter = row.filter + channel;
+  for (int64_t y = 0; y < row.window_height; ++y) {
+    const float* line = row.input[y];
+    const auto width = static_cast<uint64_t>(line != nullptr ? row.input_width : 0);
+    for (int64_t tap = 0; tap < row.window_width; ++tap, filter += channels) {
+      const Floats weight = access.load(filter);
+      WEFTNN_UNROLL for (int p = 0; p < kPixels; ++p) {
+        const int64_t column = (x + p) * row.stride + tap * row.dilation - row.left_padding;
+        const bool is_padding = kAtEdge && static_cast<uint64_t>(column) >= width;
+        sums[p] = MulAdd(is_padding ? Zero(kF32) : access.load(line + column * channels + channel), weight, sums[p]);
+      }
     }
-    if (whole < row.channels) convolve_pixels<kWidth, kStride, true>(row, x, whole, Part<float>(row.channels - whole));
+  }
+  WEFTNN_UNROLL for (int p = 0; p < kPixels; ++p) {
+    if (kAtEdge && x + p >= row.output_width) break;
+    store_finished(sums[p], row.finish, row.output, (x + p) * channels + channel, access);
+  }
+}
+
+HWY_NOINLINE void convolve_row(const DepthwiseRow row) {
+  bool has_padding_line = false;
+  for (int64_t y = 0; y < row.window_height; ++y) has_padding_line |= row.input[y] == nullptr;
+  const int64_t span = (kPixels - 1) * row.stride + (row.window_width - 1) * row.dilation + 1;
+  for (int64_t x = 0; x < row.output_width; x += kPixels) {
+    const int64_t first = x * row.stride - row.left_padding;
+    const bool at_edge =
+        has_padding_line || first < 0 || first + span > row.input_width || x + kPixels > row.output_width;
+    for_vectors(row.channels, [&](int64_t channel, const auto& access) WEFTNN_INLINE {
+      return at_edge ? convolve_pixels<true>(row, x, channel, access) : convolve_pixels<false>(row, x, channel, access);
+    });
   }
 }
 
 }  // namespace
 
 void depthwise(const DepthwiseRow& row) {
-  const auto is = [&](int width, int stride) {
-    return row.window_width == width && row.stride == stride && row.dilation == 1;
+  const auto is = [&](int side, int stride) {
+    return row.window_height == side && row.window_width == side && row.stride == stride && row.dilation == 1;
   };
-  if (is(3, 1)) return convolve_row<3, 1>(row);
-  if (is(3, 2)) return convolve_row<3, 2>(row);
-  if (is(5, 1)) return convolve_row<5, 1>(row);
-  if (is(5, 2)) return convolve_row<5, 2>(row);
-  if (is(7, 1)) return convolve_row<7, 1>(row);
-  return convolve_row<0, 0>(row);
+  if (is(3, 1)) return slide_row<3, 1>(row);
+  if (is(3, 2)) return slide_row<3, 2>(row);
+  if (is(5, 1)) return slide_row<5, 1>(row);
+  if (is(5, 2)) return slide_row<5, 2>(row);
+  if (is(7, 1)) return slide_row<7, 1>(row);
+  return convolve_row(row);
 }
 
 }  // namespace weft::cpu::WEFTNN_ISA

@@ -108,10 +108,11 @@ struct Reducer {
 struct Softmax {
   const float* input;
   float* output;  ///< May be the input.
-  int64_t length;
+  int64_t rows, stride, length;
   float scale = 1;
   const float* mask = nullptr;  ///< Added after scaling.
-  bool drops_tiny = false;      ///< Results under 1e-30 become 0, where subnormals would slow a product down.
+  int64_t mask_stride = 0;
+  bool drops_tiny = false;  ///< Results under 1e-30 become 0, where subnormals would slow a product down.
 };
 
 /// Strides are in elements, and the source's may be zero or negative.
@@ -135,7 +136,7 @@ struct Kernels {
   /// Whether all the sums were finite.
   bool (*winograd_output)(const WinogradOutput&);
   void (*softmax)(const Softmax&);
-  void (*normalize)(const float* input, float* output, int64_t length, float epsilon);
+  void (*normalize)(const float* input, float* output, int64_t rows, int64_t length, float epsilon);
 
   /// For the working types: float32 and the 32-bit and 64-bit integers. Comparisons give, and kWhere takes, 0 or 1 in
   /// that same type.

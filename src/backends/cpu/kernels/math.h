@@ -59,13 +59,15 @@ HWY_INLINE Exponential split_exp(Floats x, Floats high, const Floats* low = null
   return {n, MulAdd(Mul(r, r), series, r)};
 }
 
-/// exp(x), and 0 below `floor`.
-HWY_INLINE Floats exp(Floats x, float floor = kExpUnderflow) {
-  const Floats bounded = clamp(x, splat(floor), splat(kExpOverflow));
-  const Exponential e = split_exp(bounded, bounded);
+/// exp(x) for x up to kExpOverflow, and 0 below `floor`.
+HWY_INLINE Floats exp_of_bounded(Floats x, float floor = kExpUnderflow) {
+  const Exponential e = split_exp(x, x);
   // Zeroing comes before scaling, since a result that underflows costs some processors a hundred cycles.
-  return times_power_of_two(IfThenZeroElse(Lt(x, splat(floor)), Add(e.excess, splat(1))), e.n);
+  const auto vanishes = Lt(x, splat(floor));
+  return times_power_of_two(IfThenZeroElse(vanishes, Add(e.excess, splat(1))), IfThenZeroElse(vanishes, e.n));
 }
+
+HWY_INLINE Floats exp(Floats x) { return exp_of_bounded(clamp(x, splat(-kInfinity), splat(kExpOverflow))); }
 
 /// exp(x) - 1, for x up to 88.
 HWY_INLINE Floats expm1_of_moderate(Floats x) {
@@ -104,12 +106,12 @@ HWY_INLINE Floats tanh(Floats x) {
 }
 
 HWY_INLINE Floats sigmoid(Floats x) {
-  const Floats e = exp(Neg(Abs(x)));
+  const Floats e = exp_of_bounded(Neg(Abs(x)));
   return Div(IfThenElse(Lt(x, Zero(kF32)), e, splat(1)), Add(e, splat(1)));
 }
 
 HWY_INLINE Floats softplus(Floats x) {
-  const Floats e = exp(Neg(Abs(x)));
+  const Floats e = exp_of_bounded(Neg(Abs(x)));
   const Floats sum = Add(e, splat(1));
   const Floats lost = Sub(e, Sub(sum, splat(1)));  // what rounding the sum dropped
   return Add(Max(x, Zero(kF32)), Add(log(sum), Div(lost, sum)));

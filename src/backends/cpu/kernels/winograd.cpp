@@ -93,10 +93,7 @@ bool transform_output(const WinogradOutput tile) {
           if (y >= tile.rows || x >= tile.pixels) return;
           const int64_t at = y * tile.row_stride + x * tile.pixel_stride + channel;
           poison = Or(poison, Mul(value, Zero(kF32)));
-          value = Add(value, bias);
-          if (finish.addend != nullptr) value = Add(value, access.load(finish.addend + at));
-          if (finish.clamps) value = clamp(value, splat(finish.low), splat(finish.high));
-          access.store(value, tile.output + at);
+          store_finished(Add(value, bias), finish, tile.output, at, access);
         });
   });
   return AllFalse(kF32, IsNaN(poison));

@@ -46,33 +46,37 @@ struct AttentionStep {
 
   void operator()(const Frame& frame) const {
     const int64_t cost = query_count / pieces * (key_packer.panels().size() + value_packer.panels().size()) / 8;
-    frame.parallel_ranges(
-        std::ssize(result.offsets) * pieces, cost, [&](int64_t first, int64_t end, std::byte* scratch) {
-          auto* scores = reinterpret_cast<float*>(scratch);
-          float* packed_keys = scores + kBand * score_stride();
-          float* packed_values = packed_keys + key_packer.panels().size();
-          for (int64_t item = first; item < end; ++item) {
-            const int64_t head = item / pieces;
-            const int64_t piece = item % pieces;
-            if (item == first || piece == 0) {
-              key_packer.pack(keys.row(frame, head), packed_keys);
-              value_packer.pack(values.row(frame, head), packed_values);
-            }
-            const int64_t end_row = query_count * (piece + 1) / pieces;
-            for (int64_t row = query_count * piece / pieces; row < end_row; row += kBand) {
-              const int64_t rows = std::min(kBand, end_row - row);
-              multiply(queries.row(frame, head, row), queries.stride, rows, key_packer.panels(), packed_keys, scores,
-                       score_stride());
-              for (int64_t i = 0; i < rows; ++i) {
-                float* line = scores + i * score_stride();
-                kernels->softmax(
-                    {line, line, key_count, scale, mask ? mask->row(frame, head, row + i) : nullptr, true});
-              }
-              multiply(scores, score_stride(), rows, value_packer.panels(), packed_values, result.row(frame, head, row),
-                       result.stride);
-            }
-          }
-        });
+    frame.parallel_ranges(std::ssize(result.offsets) * pieces, cost,
+                          [&](int64_t first, int64_t end, std::byte* scratch) {
+                            auto* scores = reinterpret_cast<float*>(scratch);
+                            float* packed_keys = scores + kBand * score_stride();
+                            float* packed_values = packed_keys + key_packer.panels().size();
+                            for (int64_t item = first; item < end; ++item) {
+                              const int64_t head = item / pieces;
+                              const int64_t piece = item % pieces;
+                              if (item == first || piece == 0) {
+                                key_packer.pack(keys.row(frame, head), packed_keys);
+                                value_packer.pack(values.row(frame, head), packed_values);
+                              }
+                              const int64_t end_row = query_count * (piece + 1) / pieces;
+                              for (int64_t row = query_count * piece / pieces; row < end_row; row += kBand) {
+                                const int64_t rows = std::min(kBand, end_row - row);
+                                multiply(queries.row(frame, head, row), queries.stride, rows, key_packer.panels(),
+                                         packed_keys, scores, score_stride());
+                                kernels->softmax({.input = scores,
+                                                  .output = scores,
+                                                  .rows = rows,
+                                                  .stride = score_stride(),
+                                                  .length = key_count,
+                                                  .scale = scale,
+                                                  .mask = mask ? mask->row(frame, head, row) : nullptr,
+                                                  .mask_stride = mask ? mask->stride : 0,
+                                                  .drops_tiny = true});
+                                multiply(scores, score_stride(), rows, value_packer.panels(), packed_values,
+                                         result.row(frame, head, row), result.stride);
+                              }
+                            }
+                          });
   }
 
   void multiply(const float* a, int64_t a_stride, int64_t rows, const Panels& panels, const float* b, float* c,

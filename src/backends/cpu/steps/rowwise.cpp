@@ -16,9 +16,8 @@ void plan(Planner& planner, const prim::Softmax& /*softmax*/) {
   planner.add_step([=, output = result.address, rows = result.size() / length,
                     kernel = planner.kernels().softmax](const Frame& frame) {
     frame.parallel_ranges(rows, length * kCostPerElement, [&](int64_t first, int64_t end, std::byte*) {
-      for (int64_t row = first; row < end; ++row) {
-        kernel({frame.at<float>(input) + row * length, frame.at<float>(output) + row * length, length});
-      }
+      kernel({frame.at<float>(input) + first * length, frame.at<float>(output) + first * length, end - first, length,
+              length});
     });
   });
 }
@@ -35,9 +34,7 @@ void plan(Planner& planner, const prim::Normalize& normalize) {
     frame.parallel_ranges(rows, length * kCostPerElement, [&](int64_t first, int64_t end, std::byte* scratch) {
       for (; first < end; first += band) {
         const int64_t count = std::min(band, end - first);
-        for (int64_t row = first; row < first + count; ++row) {
-          kernel(frame.at<float>(input) + row * length, epilogue.result(frame, row), length, epsilon);
-        }
+        kernel(frame.at<float>(input) + first * length, epilogue.result(frame, first), count, length, epsilon);
         epilogue.complete(frame, first, count, 0, length, scratch);
       }
     });
