@@ -97,6 +97,8 @@ TEST(Epilogue, AfterWinogradAndGroupedConvolutions) {
     check({relu6(y + x)}, kSums);
     check({op("hardSwish", {y}) * input({2, 1, 15, 18})}, kSums);
   }
+  const Value small_map = input({2, 130, 7, 7});
+  check({op("relu", {op("conv2d", {small_map, filter({130, 130, 3, 3}), weight({130})}, kSame) + small_map})}, kSums);
 }
 
 TEST(Epilogue, ClampsKeepNan) {

@@ -20,6 +20,7 @@ TEST(MatMul, AwkwardSizes) {
 TEST(MatMul, LargeEnoughForThreadsAndCacheBlocks) {
   check({matmul(input({33, 2311}), weight({2311, 97}))}, kSums);
   check({matmul(input({521, 130}), weight({130, 257}))}, kSums);
+  check({matmul(input({257, 1031}), weight({1031, 257}))}, kSums);
   check({matmul(input({17, 65}), weight({65, 4099}))}, kSums);
   check({matmul(input({2053, 31}), weight({31, 3}))}, kSums);
 }

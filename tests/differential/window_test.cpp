@@ -153,14 +153,21 @@ TEST(Conv, ShapesThatSuitWinograd) {
   }
   check_conv({.batch = 3, .height = 14, .width = 14, .inputs = 65, .outputs = 33, .padding = {0, 0, 0, 0}});
   check_conv({.height = 14, .width = 14, .inputs = 130, .outputs = 97});
+  check_conv({.height = 2, .width = 257, .inputs = 65, .outputs = 65});
+  // Smaller tiles pay on small maps with many channels.
+  check_conv({.height = 7, .width = 7, .inputs = 130, .outputs = 130});
+  check_conv({.batch = 5, .height = 8, .width = 9, .inputs = 97, .outputs = 130, .padding = {2, 0, 0, 1}});
+  check_conv({.height = 7, .width = 7, .inputs = 521, .outputs = 97});
   check_conv({.height = 14, .width = 14, .inputs = 32, .outputs = 32, .padding = {5, 4, 3, 6}});
   check_conv({.height = 14, .width = 14, .inputs = 32, .outputs = 32, .dilations = {2, 2}});
 }
 
 TEST(Conv, SpecialValuesReachOnlyTheWindowsThatHoldThem) {
-  for (Conv c : concatenated(kKinds, {{.inputs = 3}, {.height = 16, .width = 17, .inputs = 32, .outputs = 32}})) {
+  for (Conv c : concatenated(kKinds, {{.inputs = 3},
+                                      {.height = 16, .width = 17, .inputs = 32, .outputs = 32},
+                                      {.height = 7, .width = 8, .inputs = 130, .outputs = 97}})) {
     const int64_t size = c.inputs * c.height * c.width;
-    for (const double special : {kNan, kInf}) {
+    for (const double special : {kNan, kInf, kFloatMax / 2}) {  // the last overflows only inside a transform
       c.fill = planted(planted(typical(kFloat32), size / 2, special), size - 1, -special);
       check_conv(c);
     }
