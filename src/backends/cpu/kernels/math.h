@@ -143,7 +143,8 @@ HWY_INLINE Floats normal_tail(Floats a, Floats factor) {
 
 HWY_INLINE Floats gelu(Floats x) {
   const Floats a = clamp(Abs(x), Zero(kF32), splat(kTailEnd));
-  return Sub(Max(x, Zero(kF32)), normal_tail(a, a));
+  // A product where max(x, 0) would do, so that minus infinity gives NaN, as it does in the definition.
+  return MulSub(x, IfThenElseZero(Gt(x, Zero(kF32)), splat(1)), normal_tail(a, a));
 }
 
 HWY_INLINE Floats erf(Floats x) {
