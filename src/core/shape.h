@@ -46,6 +46,14 @@ Extents evaluate(const Shape& shape, const Bindings& bindings);
 /// Row-major strides, in elements.
 Extents dense_strides(std::span<const int64_t> extents);
 
+/// An array seen as [outer, extent, inner] around one of its axes.
+struct AxisSplit {
+  int64_t outer, extent, inner;
+};
+inline AxisSplit split_at(std::span<const int64_t> extents, int axis) {
+  return {element_count(extents.first(axis)), extents[axis], element_count(extents.subspan(axis + 1))};
+}
+
 /// first, first + 1, ..., end - 1.
 Axes axis_range(int first, int end);
 Axes inverse(const Axes& permutation);

@@ -142,6 +142,42 @@ Value gather(const Value& x, const Value& indices, int axis, std::string error_p
               {x->type(), std::move(shape)});
 }
 
+Value resolve_indices(const Value& indices, const Dim& extent, std::string error_place) {
+  if (!error_place.empty()) return gather(iota(extent), indices, 0, std::move(error_place));
+  const Value size = measure(extent);
+  const Value index = cast(indices, DataType::kInt64);
+  return minimum(maximum(where(map(Opcode::kLess, index, 0.0), index + size, index), 0.0), size - 1);
+}
+
+Value scatter(const Value& x, const Value& indices, const Value& updates, std::optional<Opcode> combine) {
+  if (!combine) return make(Scatter{}, {x, indices, updates}, x->descriptor());
+  const Descriptor result = {working_type(x->type()), x->shape()};
+  return cast(make(Scatter{combine}, {widen(x), indices, widen(updates)}, result), x->type());
+}
+
+Value scan(const Value& x, int axis) { return widened(Scan{axis}, {x}, x->shape()); }
+
+Value interpolate(const Value& x, int axis, const Value& positions, const Value& weights) {
+  Descriptor result = x->descriptor();
+  result.shape[axis] = positions->shape()[0];
+  return make(Interpolate{axis}, {x, positions, weights}, std::move(result));
+}
+
+Value recur(const Value& initial, const Value& sequence, Values shared, const RecurrenceStep& step) {
+  Values inputs = {initial, sequence};
+  for (Value& value : shared) {
+    if (!value || value->is_fixed()) continue;  // the body reads constants itself, so that it can pack them once
+    inputs.push_back(value);
+    value = make(Input{inputs.size() - 1}, {}, value->descriptor());
+  }
+  const Shape& items = sequence->shape();
+  const Value body = step(make(Input{0}, {}, initial->descriptor()),
+                          make(Input{1}, {}, {sequence->type(), {items.begin() + 1, items.end()}}), shared);
+  ensure(body->type() == initial->type(), "a recurrence keeps the type of its state");
+  return make(Recurrence{reshape(body, initial->shape())}, std::move(inputs),
+              {initial->type(), concatenated({items[0]}, initial->shape())});
+}
+
 Value matmul(const Value& a, const Value& b) {
   const auto batch = [](const Value& x) { return Shape(x->shape().begin(), x->shape().end() - 2); };
   Shape shape = concatenated(broadcast_shapes(batch(a), batch(b)), {a->shape()[a->rank() - 2], b->shape().back()});

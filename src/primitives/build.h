@@ -4,6 +4,8 @@
 // computes in fewer types, the casts to and from a wider one are added here.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 
 #include "primitives/node.h"
@@ -41,6 +43,13 @@ Value cast(const Value& x, DataType type);
 Value reduce(Reduction reduction, const Value& x, Axes axes);
 /// The result has the axes of `indices` (int32, uint32 or int64) in place of `axis`.
 Value gather(const Value& x, const Value& indices, int axis, std::string error_place = {});
+/// Indices as int64 within [0, extent), by Gather's rules for those that aren't.
+Value resolve_indices(const Value& indices, const Dim& extent, std::string error_place = {});
+/// Shapes are as for Scatter, Scan and Interpolate.
+Value scatter(const Value& x, const Value& indices, const Value& updates, std::optional<Opcode> combine = std::nullopt);
+Value scan(const Value& x, int axis);
+/// `x` and `weights` are float32.
+Value interpolate(const Value& x, int axis, const Value& positions, const Value& weights);
 /// Both have rank 2 or more; leading axes broadcast.
 Value matmul(const Value& a, const Value& b);
 /// Layouts are as for Conv and Pool.
@@ -50,6 +59,12 @@ Value pool(Reduction reduction, const Value& x, const Window& window, const Dim&
            const Dim& output_width);
 Value softmax(const Value& x, int axis);
 Value normalize(const Value& x, const Axes& axes, double epsilon);
+
+/// Gives the next state. It may read only its arguments and constants; `shared` stands for recur's argument of that
+/// name.
+using RecurrenceStep = std::function<Value(const Value& state, const Value& item, const Values& shared)>;
+/// The state after each item of `sequence`'s first axis, stacked. Null values in `shared` stay null.
+Value recur(const Value& initial, const Value& sequence, Values shared, const RecurrenceStep& step);
 
 /// A value, or a number that takes the type of the value on the other side.
 class Term {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -13,6 +14,11 @@
 #include "primitives/expression.h"
 
 namespace weft::prim {
+
+class Node;
+/// Nodes are immutable and have one result, so a pointer to a node is a value, and unused nodes free themselves.
+using Value = std::shared_ptr<const Node>;
+using Values = std::vector<Value>;
 
 // Sources.
 
@@ -72,6 +78,22 @@ struct Gather {
   std::string error_place;  ///< Empty to clamp; otherwise how the error names this node.
 };
 
+/// Inputs: data [n, ...], int64 indices [count] within [0, n), and updates [count, ...]. They are applied in order.
+struct Scatter {
+  std::optional<Opcode> combine;  ///< Of the old value and the update. Without one, the update replaces it.
+};
+
+/// Running sums that include the element itself.
+struct Scan {
+  int axis;
+};
+
+/// Inputs: x, int64 positions [n, taps] within the axis, and weights [n, taps]. Element i of the result's axis is the
+/// sum over t of weights[i, t] * x[positions[i, t]].
+struct Interpolate {
+  int axis;
+};
+
 /// [..., m, k] x [..., k, n].
 struct MatMul {};
 
@@ -105,19 +127,22 @@ struct Attention {
   double scale;
 };
 
+/// Inputs: the first state, a sequence [steps, ...], and values that stay the same. The result is the state after each
+/// step, [steps, ...].
+struct Recurrence {
+  Value
+      body;  ///< The next state. Its Inputs are the state, the step's item of the sequence, and then the other inputs.
+};
+
 /// A back end's own operation, such as a product with packed weights, which its passes put in place of a primitive.
 struct NativeOperation {
   virtual ~NativeOperation() = default;
 };
 using Native = std::shared_ptr<const NativeOperation>;
 
-using Primitive = std::variant<Input, Constant, Measure, Iota, Reshape, Expand, Transpose, Slice, Concat, Pad, Map,
-                               Reduce, Gather, MatMul, Conv, Pool, Softmax, Normalize, Attention, Native>;
-
-class Node;
-/// Nodes are immutable and have one result, so a pointer to a node is a value, and unused nodes free themselves.
-using Value = std::shared_ptr<const Node>;
-using Values = std::vector<Value>;
+using Primitive =
+    std::variant<Input, Constant, Measure, Iota, Reshape, Expand, Transpose, Slice, Concat, Pad, Map, Reduce, Gather,
+                 Scatter, Scan, Interpolate, MatMul, Conv, Pool, Softmax, Normalize, Attention, Recurrence, Native>;
 
 /// Element-wise work on a node's result before it leaves the cache.
 ///

@@ -21,14 +21,7 @@ class CpuBackend final : public Backend {
       : kernels_(&kernels), pool_(std::make_shared<ThreadPool>(threads)), optimize_(optimize) {}
 
   [[nodiscard]] std::unique_ptr<Executable> compile(Graph graph) const override {
-    prim::Values outputs = lower(graph);
-    if (optimize_) outputs = optimize(std::move(outputs));
-    outputs = rewrite(std::move(outputs), [&](const prim::Value& node, const Readers&) -> prim::Value {
-      if (node->is<prim::MatMul>()) return select_matmul(node, *kernels_);
-      return node->is<prim::Conv>() ? select_convolution(node, *kernels_) : nullptr;
-    });
-    if (optimize_) outputs = fold_constants(outputs, [&](const prim::Values& values) { return compute(values); });
-    return std::make_unique<CpuExecutable>(outputs, *kernels_, pool_);
+    return std::make_unique<CpuExecutable>(prepare(lower(graph)), *kernels_, pool_);
   }
 
   [[nodiscard]] std::string description() const override {
@@ -36,6 +29,21 @@ class CpuBackend final : public Backend {
   }
 
  private:
+  [[nodiscard]] prim::Values prepare(prim::Values outputs) const {
+    if (optimize_) outputs = optimize(std::move(outputs));
+    outputs = rewrite(std::move(outputs), [&](const prim::Value& node, const Readers&) { return select(node); });
+    if (!optimize_) return outputs;
+    return fold_constants(outputs, [&](const prim::Values& values) { return compute(values); });
+  }
+
+  /// The Operation that stands in for a primitive, if it needs one.
+  [[nodiscard]] prim::Value select(const prim::Value& node) const {
+    if (node->is<prim::MatMul>()) return select_matmul(node, *kernels_);
+    if (node->is<prim::Conv>()) return select_convolution(node, *kernels_);
+    if (const auto* loop = node->as<prim::Recurrence>()) return select_recurrence(node, prepare({loop->body})[0]);
+    return nullptr;
+  }
+
   /// The results share one allocation, which gets huge pages and has the weights in the order that runs read them.
   [[nodiscard]] std::vector<Tensor> compute(const prim::Values& fixed_values) const {
     Extents offsets = {0};

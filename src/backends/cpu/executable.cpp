@@ -70,19 +70,8 @@ void CpuExecutable::run(const Bindings& bindings, std::span<const std::byte* con
   }
   std::byte* arena = workspace.memory.get();
   workspace.buffers.resize(plan.buffers.size());
-  std::ranges::transform(plan.buffers, workspace.buffers.begin(), [&](const Plan::Buffer& buffer) {
-    using enum Plan::Buffer::Home;
-    switch (buffer.home) {
-      case kInput: return const_cast<std::byte*>(inputs[buffer.position]);
-      case kOutput: return outputs[buffer.position];
-      case kConstant: return plan.constants[buffer.position].get();
-      case kArena: break;
-    }
-    return arena + buffer.position;
-  });
-
-  const Frame frame(workspace.buffers, arena + plan.arena_bytes, plan.scratch_bytes, *pool_);
-  for (const Step& step : plan.steps) step(frame);
+  plan.locate(arena, inputs, outputs, workspace.buffers);
+  plan.run({workspace.buffers, arena + plan.arena_bytes, plan.scratch_bytes, *pool_});
 }
 
 }  // namespace weft::cpu

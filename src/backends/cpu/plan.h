@@ -20,6 +20,11 @@ class Frame {
   Frame(std::span<std::byte* const> buffers, std::byte* scratch, int64_t scratch_bytes, ThreadPool& pool)
       : buffers_(buffers), scratch_(scratch), scratch_bytes_(scratch_bytes), pool_(&pool) {}
 
+  /// For a plan within a plan.
+  [[nodiscard]] Frame with_buffers(std::span<std::byte* const> buffers) const {
+    return {buffers, scratch_, scratch_bytes_, *pool_};
+  }
+
   template <typename T = std::byte>
   [[nodiscard]] T* at(Address address) const {
     return reinterpret_cast<T*>(buffers_[address.buffer] + address.offset);
@@ -62,6 +67,13 @@ struct Plan {
     Home home;
     int64_t position = 0;  ///< An offset into the arena, or an index into the inputs, outputs or constants.
   };
+
+  /// Fills in the address of each buffer.
+  void locate(std::byte* arena, std::span<const std::byte* const> inputs, std::span<std::byte* const> outputs,
+              std::span<std::byte*> addresses) const;
+  void run(const Frame& frame) const {
+    for (const Step& step : steps) step(frame);
+  }
 
   std::vector<Step> steps;
   std::vector<Buffer> buffers;

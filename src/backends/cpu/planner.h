@@ -27,6 +27,7 @@ class Planner {
   [[nodiscard]] const Kernels& kernels() const { return *machine_.kernels; }
   [[nodiscard]] const prim::Node& node() const { return *schedule_.entries[now_].node; }
   [[nodiscard]] const Extents& extents() const { return extents_; }
+  [[nodiscard]] const Bindings& bindings() const { return bindings_; }
   [[nodiscard]] int64_t size_of(const Dim& dim) const { return dim.evaluate(bindings_); }
 
   /// An input as it lies.

@@ -30,6 +30,7 @@ const Axes* prevailing_permutation(const Value& node) {
 Primitive before_transpose(const Value& node, const Axes& permutation) {
   const Axes back = inverse(permutation);
   if (const auto* concat = node->as<Concat>()) return Concat{permutation[concat->axis]};
+  if (const auto* scan = node->as<Scan>()) return Scan{permutation[scan->axis]};
   if (const auto* pad = node->as<Pad>()) return Pad{pick(pad->before, back), pad->value};
   if (const auto* slice = node->as<Slice>()) return Slice{pick(slice->starts, back), pick(slice->steps, back)};
   if (const auto* reduce = node->as<Reduce>()) {
@@ -96,7 +97,17 @@ Value sink_transposes(const Value& node, const Readers& /*readers*/) {
   if (node->is<Reshape>()) {
     return node->input()->is<Reshape>() ? reshape(node->input(), node->shape()) : sink_through_reshape(node);
   }
-  if (!node->is<Map, Concat, Pad, Slice, Reduce, Expand>()) return nullptr;
+  if (node->is<Interpolate>() && node->input()->is<Transpose>()) {
+    const Axes& permutation = node->input()->as<Transpose>()->permutation;
+    const int axis = permutation[node->as<Interpolate>()->axis];
+    return transpose(interpolate(node->input()->input(), axis, node->input(1), node->input(2)), permutation);
+  }
+  if (node->is<Gather>() && node->input()->is<Transpose>() && node->input(1)->rank() == 1) {
+    const Axes& permutation = node->input()->as<Transpose>()->permutation;
+    const auto& [axis, error_place] = *node->as<Gather>();
+    return transpose(gather(node->input()->input(), node->input(1), permutation[axis], error_place), permutation);
+  }
+  if (!node->is<Map, Concat, Pad, Slice, Reduce, Scan, Expand>()) return nullptr;
   const Axes* permutation = prevailing_permutation(node);
   if (permutation == nullptr) return nullptr;
 

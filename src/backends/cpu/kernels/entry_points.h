@@ -11,6 +11,7 @@ void multiply(const PanelProduct& product);
 void depthwise(const DepthwiseRow& row);
 void winograd_input(const WinogradInput& tile);
 bool winograd_output(const WinogradOutput& tile);
+void interpolate(const Interpolation& job);
 void softmax(const Softmax& job);
 void normalize(const float* input, float* output, int64_t rows, int64_t length, float epsilon);
 MapKernel find_map(prim::Opcode opcode, DataType type);

@@ -81,7 +81,7 @@ struct Rows {
   int64_t stride = 0;
   bool literal = false;  ///< One vector that stands for every element. Casts don't take these.
 };
-/// The result may be one of the arguments.
+/// Rows are done in order, and the result may be one of the arguments.
 using MapKernel = void (*)(const Rows* arguments, const Rows& result, int64_t rows, int64_t columns);
 
 /// Reduces `rows` neighbouring runs of `length` elements to one element each.
@@ -115,6 +115,15 @@ struct Softmax {
   bool drops_tiny = false;  ///< Results under 1e-30 become 0, where subnormals would slow a product down.
 };
 
+/// Each of `count` outputs is a weighted sum of `taps` inputs. Inputs and outputs are runs of `length` floats.
+struct Interpolation {
+  const float* input;
+  const int64_t* positions;  ///< [count][taps]
+  const float* weights;      ///< [count][taps]
+  int64_t count, taps, length;
+  float* output;
+};
+
 /// Strides are in elements, and the source's may be zero or negative.
 struct Copy {
   const std::byte* from;
@@ -135,6 +144,7 @@ struct Kernels {
   void (*winograd_input)(const WinogradInput&);
   /// Whether all the sums were finite.
   bool (*winograd_output)(const WinogradOutput&);
+  void (*interpolate)(const Interpolation&);
   void (*softmax)(const Softmax&);
   void (*normalize)(const float* input, float* output, int64_t rows, int64_t length, float epsilon);
 

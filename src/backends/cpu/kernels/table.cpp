@@ -14,6 +14,7 @@ extern constinit const Kernels kKernels = {
     .depthwise = depthwise,
     .winograd_input = winograd_input,
     .winograd_output = winograd_output,
+    .interpolate = interpolate,
     .softmax = softmax,
     .normalize = normalize,
     .map = find_map,

@@ -51,14 +51,14 @@ struct GatherStep {
 void plan(Planner& planner, const prim::Gather& gather) {
   const View& data = planner.dense_input(0);
   const View& indices = planner.dense_input(1);
-  const std::span extents(data.extents);
+  const auto [outer, extent, inner] = split_at(data.extents, gather.axis);
   planner.add_step(GatherStep{.data = data.address,
                               .indices = indices.address,
                               .result = planner.result().address,
-                              .outer = element_count(extents.first(gather.axis)),
-                              .extent = extents[gather.axis],
+                              .outer = outer,
+                              .extent = extent,
                               .count = indices.size(),
-                              .item_bytes = byte_size(data.type, extents.subspan(gather.axis + 1)),
+                              .item_bytes = inner * byte_size(data.type),
                               .error_place = gather.error_place});
 }
 

@@ -13,6 +13,9 @@ void plan(Planner& planner, const prim::Iota& iota);
 void plan(Planner& planner, const prim::Concat& concat);
 void plan(Planner& planner, const prim::Pad& pad);
 void plan(Planner& planner, const prim::Gather& gather);
+void plan(Planner& planner, const prim::Scatter& scatter);
+void plan(Planner& planner, const prim::Scan& scan);
+void plan(Planner& planner, const prim::Interpolate& interpolate);
 void plan(Planner& planner, const prim::Map& map);
 void plan(Planner& planner, const prim::Reduce& reduce);
 void plan(Planner& planner, const prim::Pool& pool);
@@ -25,6 +28,9 @@ void plan(Planner& planner, const prim::Attention& attention);
 
 prim::Value select_matmul(const prim::Value& node, const Kernels& kernels);
 prim::Value select_convolution(const prim::Value& node, const Kernels& kernels);
+
+/// `body` is the node's own, compiled.
+prim::Value select_recurrence(const prim::Value& node, const prim::Value& body);
 
 // Steps that others build on.
 
