@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -31,6 +32,8 @@ class Number {
 
   /// What a tensor of `type` would hold.
   [[nodiscard]] Number rounded_to(DataType type) const {
+    if (type == DataType::kInt4) return std::clamp(as<int>(), -8, 7);
+    if (type == DataType::kUint4) return std::min(as<unsigned>(), 15U);
     return with_type(type, [&](auto zero) { return Number(as<decltype(zero)>()); });
   }
 

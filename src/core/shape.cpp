@@ -27,7 +27,8 @@ int64_t byte_size(DataType type, std::span<const int64_t> extents) {
       fail("a tensor of {}[{}] is larger than the limit of {} bytes", type, join(extents), kMaxTensorBytes);
     }
   }
-  return std::ranges::count(extents, 0) > 0 ? 0 : bytes;
+  if (std::ranges::count(extents, 0) > 0) return 0;
+  return is_packed(type) ? ceil_div(bytes, 2) : bytes;
 }
 
 std::optional<Extents> constant_extents(const Shape& shape) {

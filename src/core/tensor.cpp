@@ -6,15 +6,24 @@
 #include "core/system.h"
 
 namespace weft {
+namespace {
+
+constexpr std::byte kNibble{0xF};
+
+int nibble_shift(int64_t index) { return index % 2 == 0 ? 0 : 4; }
+
+}  // namespace
 
 Tensor::Tensor(DataType type, Extents extents) : Tensor(type, std::move(extents), nullptr) {
   memory_ = allocate(byte_size());
+  if (is_packed(type) && size_ % 2 != 0) data()[size_ / 2] = {};  // no element sets the last nibble
 }
 
 Tensor::Tensor(DataType type, Extents extents, std::shared_ptr<std::byte> memory)
     : type_(type),
       extents_(std::move(extents)),
-      size_(weft::byte_size(type, extents_) / weft::byte_size(type)),
+      byte_size_(weft::byte_size(type, extents_)),
+      size_(element_count(extents_)),
       memory_(std::move(memory)) {}
 
 Tensor Tensor::borrow(DataType type, Extents extents, const void* memory) {
@@ -30,10 +39,20 @@ Tensor Tensor::of(DataType type, Extents extents, std::span<const Number> values
 }
 
 Number Tensor::at(int64_t index) const {
+  if (is_packed(type_)) {
+    const int bits = std::to_integer<int>((data()[index / 2] >> nibble_shift(index)) & kNibble);
+    return type_ == DataType::kInt4 && bits >= 8 ? bits - 16 : bits;
+  }
   return with_type(type_, [&]<typename T>(T) { return Number(elements<T>()[index]); });
 }
 
 void Tensor::set(int64_t index, Number value) {
+  if (is_packed(type_)) {
+    const std::byte bits = static_cast<std::byte>(value.rounded_to(type_).as<int8_t>()) & kNibble;
+    std::byte& pair = data()[index / 2];
+    pair = (pair & ~(kNibble << nibble_shift(index))) | (bits << nibble_shift(index));
+    return;
+  }
   with_type(type_, [&]<typename T>(T) { elements<T>()[index] = value.as<T>(); });
 }
 

@@ -28,22 +28,24 @@ class Tensor {
   [[nodiscard]] const Extents& extents() const { return extents_; }
   [[nodiscard]] Descriptor descriptor() const { return {type_, to_shape(extents_)}; }
   [[nodiscard]] int64_t size() const { return size_; }
-  [[nodiscard]] int64_t byte_size() const { return size_ * weft::byte_size(type_); }
+  [[nodiscard]] int64_t byte_size() const { return byte_size_; }
 
   [[nodiscard]] const std::shared_ptr<std::byte>& memory() const { return memory_; }
   [[nodiscard]] std::byte* data() const { return memory_.get(); }
+  /// Not for packed types.
   template <typename T>
   [[nodiscard]] std::span<T> elements() const {
     return {reinterpret_cast<T*>(data()), static_cast<size_t>(size_)};
   }
 
-  /// Slow access for any type. `set` converts as Number::as does.
+  /// Slow access for any type. `set` converts as Number::rounded_to does.
   [[nodiscard]] Number at(int64_t index) const;
   void set(int64_t index, Number value);
 
  private:
   DataType type_;
   Extents extents_;
+  int64_t byte_size_;
   int64_t size_;
   std::shared_ptr<std::byte> memory_;
 };

@@ -14,23 +14,6 @@ namespace {
 /// WebNN's limit on one dimension.
 constexpr int64_t kMaxDimension = std::numeric_limits<int32_t>::max();
 
-/// Checks what can be known before sizes are bound.
-void check_limits(std::string_view subject, const Descriptor& descriptor) {
-  if (descriptor.rank() > kMaxRank) fail("{} has rank {}, but the most is {}", subject, descriptor.rank(), kMaxRank);
-  Extents least;
-  for (const Dim& dim : descriptor.shape) {
-    least.push_back(dim.constant().value_or(1));
-    if (least.back() < 0 || least.back() > kMaxDimension) {
-      fail("{} has the shape {}, but each size must be from 0 to {}", subject, descriptor.shape, kMaxDimension);
-    }
-  }
-  try {
-    byte_size(descriptor.type, least);
-  } catch (const Error& error) {
-    throw error.within(subject);
-  }
-}
-
 void drop_unused(Graph& graph) {
   std::vector<bool> used(graph.operands.size());
   const auto is_used = [&](OperandId id) -> bool { return used[static_cast<size_t>(id)]; };
@@ -50,13 +33,17 @@ void drop_unused(Graph& graph) {
 
 }  // namespace
 
-OperandId Builder::input(const std::string& name, Descriptor descriptor) {
+OperandId Builder::input(const std::string& name, Descriptor descriptor, const Bindings& bounds) {
   if (name.empty()) fail("an input's name must not be empty");
   const std::string subject = text("input {}", quote(name));
   if (input_names_.contains(name)) fail("there is already an {}", subject);
   check_limits(subject, descriptor);
   if (!std::ranges::all_of(descriptor.shape, [](const Dim& dim) { return dim.constant() || dim.name() != nullptr; })) {
     fail("{} has the shape {}, but each size must be a number or a name", subject, descriptor.shape);
+  }
+  check_bounds(subject, descriptor.shape, bounds);
+  for (const auto& bound : bounds) {
+    if (std::ranges::count(graph_.signature.bounds, bound) == 0) graph_.signature.bounds.push_back(bound);
   }
   input_names_.insert(name);
   graph_.signature.inputs.push_back({name, descriptor});
@@ -113,11 +100,48 @@ Graph Builder::build(const std::vector<std::pair<std::string, OperandId>>& outpu
     if (name.empty()) fail("an output's name must not be empty");
     if (!names.insert(name).second) fail("there is already an output {}", quote(name));
     ports.push_back({name, descriptor(id)});
+    if (is_strict() && (graph_[id].constant || std::ranges::count(graph_.inputs, id) > 0)) {
+      fail("output {} is {}, but must be the result of an operator", quote(name),
+           graph_[id].constant ? "a constant" : "an input");
+    }
   }
   graph_.signature.outputs = std::move(ports);
   for (const auto& [name, id] : outputs) graph_.outputs.push_back(id);
   drop_unused(graph_);
   return std::move(graph_);
+}
+
+void Builder::check_limits(std::string_view subject, const Descriptor& descriptor) const {
+  if (descriptor.rank() > kMaxRank) fail("{} has rank {}, but the most is {}", subject, descriptor.rank(), kMaxRank);
+  const int64_t smallest = is_strict() ? 1 : 0;
+  Extents least;
+  for (const Dim& dim : descriptor.shape) {
+    least.push_back(dim.constant().value_or(1));
+    if (least.back() < smallest || least.back() > kMaxDimension) {
+      fail("{} has the shape {}, but each size must be from {} to {}", subject, descriptor.shape, smallest,
+           kMaxDimension);
+    }
+  }
+  try {
+    byte_size(descriptor.type, least);
+  } catch (const Error& error) {
+    throw error.within(subject);
+  }
+}
+
+void Builder::check_bounds(std::string_view subject, const Shape& shape, const Bindings& bounds) const {
+  for (const auto& [name, most] : bounds) {
+    if (std::ranges::count(shape, Dim::named(name)) == 0) {
+      fail("{} has a bound for {}, but its shape {} has no such size", subject, quote(name), shape);
+    }
+    if (most < 1 || most > kMaxDimension) {
+      fail("{} bounds {} by {}, but a bound must be from 1 to {}", subject, quote(name), most, kMaxDimension);
+    }
+    for (const auto& [other, known] : concatenated(graph_.signature.bounds, bounds)) {
+      if (other == name && known != most)
+        fail("{} bounds {} by {}, but its bound is already {}", subject, quote(name), most, known);
+    }
+  }
 }
 
 OperandId Builder::add(OperandInfo operand) {

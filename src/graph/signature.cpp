@@ -37,6 +37,10 @@ Bindings Signature::bind(std::span<const Extents> input_extents) const {
       }
       const auto bound = std::ranges::find(bindings, *name, &Bindings::value_type::first);
       if (bound == bindings.end()) {
+        const auto most = std::ranges::find(bounds, *name, &Bindings::value_type::first);
+        if (most != bounds.end() && extents[axis] > most->second) {
+          reject(text(", where {} is at most {}", shape[axis], most->second));
+        }
         bindings.emplace_back(*name, extents[axis]);
         bound_by.push_back(&inputs[i]);
       } else if (bound->second != extents[axis]) {

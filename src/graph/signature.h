@@ -22,6 +22,7 @@ struct Signature {
   std::vector<Port> inputs;  ///< Each dimension is a constant or a plain name.
   std::vector<Port> outputs;
   std::vector<Requirement> requirements;
+  Bindings bounds{};  ///< The largest values of the named sizes that have one.
 
   /// Throws if there is no such input.
   [[nodiscard]] const Port& input(const std::string& name) const;

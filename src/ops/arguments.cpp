@@ -39,6 +39,10 @@ std::string describe(const OptionValue& value) {
           return "missing";
         } else if constexpr (std::is_same_v<T, std::string>) {
           return quote(held);
+        } else if constexpr (std::is_same_v<T, std::vector<std::string>>) {
+          std::vector<std::string> quoted(held.size());
+          std::ranges::transform(held, quoted.begin(), quote);
+          return text("{}", quoted);
         } else {
           return text("{}", held);
         }
@@ -52,6 +56,7 @@ void check_option(const OptionSpec& spec, const OptionValue& value) {
   };
   const bool is_sizes = std::holds_alternative<Shape>(value);
   const auto* word = std::get_if<std::string>(&value);
+  const auto is_choice = [&](const std::string& item) { return std::ranges::count(spec.choices, item) > 0; };
   switch (spec.kind) {
     using enum OptionKind;
     case kBool: return expect(std::holds_alternative<bool>(value), "true or false");
@@ -59,13 +64,16 @@ void check_option(const OptionSpec& spec, const OptionValue& value) {
     case kSigned: return expect(is_number(value, fits<int32_t>), "an integer from -2147483648 to 2147483647");
     case kDouble: return expect(is_number(value, is_finite), "a finite number");
     case kNumber: return expect(std::holds_alternative<Number>(value), "a number");
-    case kChoice:
-      return expect(word != nullptr && std::ranges::count(spec.choices, *word) > 0, "one of " + join(spec.choices));
+    case kChoice: return expect(word != nullptr && is_choice(*word), "one of " + join(spec.choices));
     case kDataType: return expect(std::holds_alternative<DataType>(value), "a data type");
     case kIntegers: return expect(is_list<Dim>(value, is_unsigned), "a list of fixed integers from 0 to 4294967295");
     case kSizes: return expect(is_sizes, "a list of sizes");
     case kFloats: return expect(is_list<double>(value, is_finite), "a list of finite numbers");
     case kSplits: return expect(is_sizes || is_number(value, fits<uint32_t>), "a count or a list of sizes");
+    case kSize:
+      return expect(is_sizes ? std::get<Shape>(value).size() == 1 : is_number(value, fits<uint32_t>),
+                    "an integer from 0 to 4294967295, or one named size");
+    case kChoices: return expect(is_list<std::string>(value, is_choice), "a list of items from " + join(spec.choices));
   }
 }
 
@@ -83,6 +91,7 @@ void check_operand(const OperandSpec& spec, std::string_view name, const Descrip
   }
   if (!spec.types.contains(operand->type)) {
     std::vector<DataType> allowed(kDataTypes.begin(), kDataTypes.end());
+    allowed.insert(allowed.end(), kPackedTypes.begin(), kPackedTypes.end());
     std::erase_if(allowed, [&](DataType type) { return !spec.types.contains(type); });
     fail("{} has the data type {}, but must have {}{}", name, operand->type, allowed.size() > 1 ? "one of " : "",
          join(allowed));

@@ -22,6 +22,10 @@ const OptionValue& Call::option(std::string_view name) const {
   return options[spec - op->options.begin()];
 }
 
+Dim Call::size(std::string_view name) const {
+  return std::holds_alternative<Number>(option(name)) ? integer(name) : sizes(name)[0];
+}
+
 Axes Call::axes_or(std::string_view name, Axes fallback) const {
   if (!has_option(name)) return fallback;
   const Extents axes = integers(name);

@@ -30,6 +30,14 @@ struct Call {
   [[nodiscard]] const std::string& choice(std::string_view name) const { return std::get<std::string>(option(name)); }
   [[nodiscard]] DataType data_type(std::string_view name) const { return std::get<DataType>(option(name)); }
   [[nodiscard]] const Shape& sizes(std::string_view name) const { return std::get<Shape>(option(name)); }
+  /// An option of the kind kSize.
+  [[nodiscard]] Dim size(std::string_view name) const;
+  [[nodiscard]] const std::vector<double>& reals(std::string_view name) const {
+    return std::get<std::vector<double>>(option(name));
+  }
+  [[nodiscard]] const std::vector<std::string>& choices(std::string_view name) const {
+    return std::get<std::vector<std::string>>(option(name));
+  }
   [[nodiscard]] Extents integers(std::string_view name) const { return evaluate(sizes(name), {}); }
   /// A list of axes that the shape rule has accepted, or `fallback` if it was left out.
   [[nodiscard]] Axes axes_or(std::string_view name, Axes fallback) const;

@@ -163,8 +163,10 @@ void add_layout(Table& table) {
   table.add("slice", {{"input"}},
             {positional("starts", kSizes), positional("sizes", kSizes), option("strides", kIntegers)}, infer_slice,
             lower_slice);
-  table.add("split", {{"input", kAnyType, {.min = 1}}}, {positional("splits", kSplits), option("axis", kUnsigned, 0)},
-            infer_split, lower_split);
+  table
+      .add("split", {{"input", kAnyType, {.min = 1}}}, {positional("splits", kSplits), option("axis", kUnsigned, 0)},
+           infer_split, lower_split)
+      .sequence_result = true;
   table.add("concat", {{.name = "inputs", .ranks = {.min = 1}, .passing = Passing::kSequence}},
             {positional("axis", kUnsigned)}, infer_concat, lower_concat);
   table.add("tile", {{"input"}}, {positional("repetitions", kIntegers)}, infer_tile, lower_tile);

@@ -34,6 +34,7 @@ class TypeSet {
 
 inline constexpr TypeSet kFloatTypes = {DataType::kFloat32, DataType::kFloat16};
 inline constexpr TypeSet kSignedTypes = kFloatTypes | TypeSet{DataType::kInt8, DataType::kInt32, DataType::kInt64};
+/// Any in the specification, which leaves out the packed ones.
 inline constexpr TypeSet kAnyType = kSignedTypes | TypeSet{DataType::kUint8, DataType::kUint32, DataType::kUint64};
 
 struct RankRange {
@@ -69,10 +70,13 @@ enum class OptionKind : uint8_t {
   kSizes,     ///< Shape, which may be symbolic
   kFloats,    ///< std::vector<double>, finite
   kSplits,    ///< As kUnsigned, for a count of equal parts, or as kSizes
+  kSize,      ///< As kUnsigned, or a Shape of one size, which may be symbolic
+  kChoices,   ///< std::vector<std::string>, each one of the spec's choices
 };
 
 /// std::monostate stands for an option that was left out and has no default.
-using OptionValue = std::variant<std::monostate, bool, Number, std::string, DataType, Shape, std::vector<double>>;
+using OptionValue = std::variant<std::monostate, bool, Number, std::string, DataType, Shape, std::vector<double>,
+                                 std::vector<std::string>>;
 
 /// Any argument that is not an operand.
 struct OptionSpec {
@@ -87,6 +91,7 @@ struct OptionSpec {
 class Check;
 class Lowering;
 
+/// The method takes the positional operands, then the positional options, each in the order given here.
 struct Operator {
   std::string_view name;
   std::vector<OperandSpec> operands;
@@ -94,7 +99,8 @@ struct Operator {
   /// Checks what the specs above can't express, and describes the results.
   std::vector<Descriptor> (*infer)(Check&);
   prim::Values (*lower)(const Lowering&);
-  bool extension = false;  ///< Not in the WebNN specification.
+  bool extension = false;        ///< Not in the WebNN specification.
+  bool sequence_result = false;  ///< The method returns a list, even of one result.
 };
 
 /// Sorted by name.

@@ -44,6 +44,10 @@ void add_matrix(Table& table);
 void add_normalization(Table& table);
 void add_padding(Table& table);
 void add_pooling(Table& table);
+void add_quantization(Table& table);
+void add_recurrent(Table& table);
 void add_reductions(Table& table);
+void add_resampling(Table& table);
+void add_transposed_convolution(Table& table);
 
 }  // namespace weft

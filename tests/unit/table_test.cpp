@@ -50,7 +50,7 @@ TEST(OperatorTable, AcceptsItsOwnDefaults) {
   for (const Operator& op : all_operators()) {
     for (const OptionSpec& spec : op.options) {
       SCOPED_TRACE(text("{} of {}", spec.name, op.name));
-      EXPECT_EQ(spec.kind == OptionKind::kChoice, !spec.choices.empty());
+      EXPECT_EQ(spec.kind == OptionKind::kChoice || spec.kind == OptionKind::kChoices, !spec.choices.empty());
       if (spec.fallback.index() == 0) continue;
       EXPECT_EQ(spec.passing, Passing::kOptional);
       const Operator alone = {op.name, {}, {spec}, op.infer, op.lower};
