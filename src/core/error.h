@@ -13,6 +13,7 @@ enum class ErrorCode : uint8_t {
   kInvalidArgument,  ///< A call broke the API's rules: WebNN's TypeError.
   kInvalidFile,      ///< A file can't be read or written, or isn't what it should be.
   kNotSupported,     ///< The request is valid, but weftnn doesn't implement it.
+  kInvalidState,     ///< An object is destroyed, or a builder has built: WebNN's InvalidStateError.
   kInternal,         ///< A bug in weftnn.
 };
 
