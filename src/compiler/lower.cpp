@@ -6,13 +6,55 @@
 namespace weft {
 namespace {
 
+using prim::Opcode;
+using prim::Value;
+
+// Primitives know no packed types. Such a tensor is a vector of bytes in memory, and has 8 bits an element in the
+// graph.
+
+Descriptor as_stored(const Descriptor& descriptor) {
+  if (!is_packed(descriptor.type)) return descriptor;
+  return {DataType::kUint8, {ceil_div(element_count(descriptor.shape), 2)}};
+}
+
+Value unpack(const Value& stored, const Descriptor& descriptor) {
+  if (!is_packed(descriptor.type)) return stored;
+  const Dim& count = stored->shape()[0];
+  const Value bytes = widen(reshape(stored, {count, 1}));
+  const auto element = [&](const Value& nibble) {
+    const bool is_signed = descriptor.type == DataType::kInt4;
+    return cast(is_signed ? where(map(Opcode::kLess, nibble, 8.0), nibble, nibble - 16.0) : nibble,
+                unpacked(descriptor.type));
+  };
+  const Value high = bytes / 16.0;
+  const Value elements = reshape(prim::concat({element(bytes - high * 16.0), element(high)}, 1), {count * 2});
+  return reshape(slice_axis(elements, 0, 0, element_count(descriptor.shape)), descriptor.shape);
+}
+
+Value pack(const Value& x, const Descriptor& descriptor) {
+  if (!is_packed(descriptor.type)) return x;
+  const Dim size = element_count(descriptor.shape);
+  const Dim count = as_stored(descriptor).shape[0];
+  const Value elements = pad(reshape(x, {size}), {0}, {count * 2 - size}, 0);
+  const auto nibbles = [&](int first) {
+    const Value element = widen(slice_axis(elements, 0, first, count, 2));
+    return where(map(Opcode::kLess, element, 0.0), element + 16.0, element);
+  };
+  return cast(nibbles(0) + nibbles(1) * 16.0, DataType::kUint8);
+}
+
+Value lower_constant(const Tensor& tensor) {
+  const auto [type, shape] = as_stored(tensor.descriptor());
+  return unpack(prim::constant({type, evaluate(shape, {}), tensor.memory()}), tensor.descriptor());
+}
+
 prim::Values lower_operation(const Lowering& call) {
   try {
     prim::Values values = call.op->lower(call);
     ensure(values.size() == call.results().size(), "a lowering gives a value for each result");
     for (size_t i = 0; i < values.size(); ++i) {
       const Descriptor& result = call.results()[i];
-      ensure(values[i]->type() == result.type && values[i]->rank() == result.rank(),
+      ensure(values[i]->type() == unpacked(result.type) && values[i]->rank() == result.rank(),
              "a lowering gives the type and rank that the shape rule gave");
       // Sizes that the graph's requirements make equal may still be spelled differently.
       values[i] = reshape(values[i], result.shape);
@@ -28,11 +70,12 @@ prim::Values lower_operation(const Lowering& call) {
 prim::Values lower(const Graph& graph) {
   prim::Values values;
   for (const OperandInfo& operand : graph.operands) {
-    values.push_back(operand.constant ? prim::constant(*operand.constant) : nullptr);
+    values.push_back(operand.constant ? lower_constant(*operand.constant) : nullptr);
   }
   const auto value = [&](OperandId id) -> prim::Value& { return values[static_cast<size_t>(id)]; };
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
-    value(graph.inputs[i]) = prim::make(prim::Input{i}, {}, graph[graph.inputs[i]].descriptor);
+    const Descriptor& input = graph[graph.inputs[i]].descriptor;
+    value(graph.inputs[i]) = unpack(prim::make(prim::Input{i}, {}, as_stored(input)), input);
   }
 
   for (const Operation& operation : graph.operations) {
@@ -45,7 +88,7 @@ prim::Values lower(const Graph& graph) {
   }
 
   prim::Values outputs;
-  for (const OperandId id : graph.outputs) outputs.push_back(value(id));
+  for (const OperandId id : graph.outputs) outputs.push_back(pack(value(id), graph[id].descriptor));
   return outputs;
 }
 

@@ -56,6 +56,7 @@ void check_option(const OptionSpec& spec, const OptionValue& value) {
   };
   const bool is_sizes = std::holds_alternative<Shape>(value);
   const auto* word = std::get_if<std::string>(&value);
+  const auto* type = std::get_if<DataType>(&value);
   const auto is_choice = [&](const std::string& item) { return std::ranges::count(spec.choices, item) > 0; };
   switch (spec.kind) {
     using enum OptionKind;
@@ -65,7 +66,7 @@ void check_option(const OptionSpec& spec, const OptionValue& value) {
     case kDouble: return expect(is_number(value, is_finite), "a finite number");
     case kNumber: return expect(std::holds_alternative<Number>(value), "a number");
     case kChoice: return expect(word != nullptr && is_choice(*word), "one of " + join(spec.choices));
-    case kDataType: return expect(std::holds_alternative<DataType>(value), "a data type");
+    case kDataType: return expect(type != nullptr && !is_packed(*type), "one of " + join(kDataTypes));
     case kIntegers: return expect(is_list<Dim>(value, is_unsigned), "a list of fixed integers from 0 to 4294967295");
     case kSizes: return expect(is_sizes, "a list of sizes");
     case kFloats: return expect(is_list<double>(value, is_finite), "a list of finite numbers");

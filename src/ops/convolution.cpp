@@ -7,10 +7,6 @@ namespace {
 using prim::Value;
 using prim::Values;
 
-Axes input_order(const Call& call) { return relayout(call.choice("inputLayout"), kChannelsLast); }
-
-Axes filter_order(const Call& call) { return relayout(call.choice("filterLayout"), kFilterLayout); }
-
 Descriptors infer_conv2d(Check& check) {
   const Shape input = pick(check.input().shape, input_order(check));
   const Extents filter = pick(fixed_sizes(check.operand("filter").shape, "the filter's shape"), filter_order(check));

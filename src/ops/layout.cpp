@@ -1,4 +1,5 @@
 // Operators that rearrange, cut and join their operands without looking at the values.
+#include <algorithm>
 #include <numeric>
 #include <tuple>
 
@@ -20,6 +21,31 @@ Descriptors infer_reshape(Check& check) {
 }
 
 Values lower_reshape(const Lowering& call) { return {reshape(call.input(), call.result().shape)}; }
+
+Descriptors infer_squeeze(Check& check) {
+  const auto& [type, shape] = check.input();
+  Axes axes = check.distinct_axes("axes", {});
+  if (!check.has_option("axes")) {
+    // A named size might be 1, and the result's rank has to be known.
+    const Extents extents = fixed_sizes(shape, "without axes, the input's shape");
+    axes = axis_range(0, check.input().rank());
+    std::erase_if(axes, [&](int axis) { return extents[axis] != 1; });
+  }
+  for (const int axis : axes) check.require(shape[axis], kEquals, 1, "dimension {} of input {}", axis, shape);
+  return {{type, pick(shape, other_axes(axes, check.input().rank()))}};
+}
+
+Descriptors infer_unsqueeze(Check& check) {
+  Descriptor result = check.input();
+  Extents axes = check.integers("axes");
+  const int64_t rank = result.rank() + std::ssize(axes);
+  std::ranges::sort(axes);
+  if (std::ranges::adjacent_find(axes) != axes.end() || (!axes.empty() && axes.back() >= rank)) {
+    fail("axes is {}, but its items must differ and be less than the result's rank, {}", check.sizes("axes"), rank);
+  }
+  for (const int64_t axis : axes) result.shape.insert(result.shape.begin() + axis, 1);
+  return {result};
+}
 
 Descriptors infer_expand(Check& check) {
   const Shape& new_shape = check.list("newShape", 0);
@@ -157,6 +183,8 @@ Values lower_tile(const Lowering& call) {
 void add_layout(Table& table) {
   using enum OptionKind;
   table.add("reshape", {{"input"}}, {positional("newShape", kSizes)}, infer_reshape, lower_reshape);
+  table.add("squeeze", {{"input"}}, {option("axes", kIntegers)}, infer_squeeze, lower_reshape).extension = true;
+  table.add("unsqueeze", {{"input"}}, {positional("axes", kIntegers)}, infer_unsqueeze, lower_reshape).extension = true;
   table.add("expand", {{"input"}}, {positional("newShape", kSizes)}, infer_expand, lower_expand);
   table.add("transpose", {{"input"}}, {option("permutation", kIntegers)}, infer_transpose, lower_transpose);
   table.add("reverse", {{"input"}}, {option("axes", kIntegers)}, infer_reverse, lower_reverse);

@@ -11,6 +11,7 @@ namespace weft {
 
 /// What a lowering sees: a call that its shape rule has accepted, with the operands as primitive values.
 ///
+/// Values of a packed type arrive and leave unpacked.
 /// Options such as alpha and epsilon are rounded to the working type, not to float16, where 1e-12 would be 0.
 class Lowering : public Call {
  public:
@@ -35,6 +36,10 @@ class Lowering : public Call {
   prim::Values operands_;
   std::vector<Descriptor> results_;
 };
+
+inline prim::Value reversed(const prim::Value& x, int axis) {
+  return slice_axis(x, axis, x->shape()[axis] - 1, x->shape()[axis], -1);
+}
 
 /// The lowering of an operator that is one opcode on its operands.
 template <prim::Opcode kOpcode>

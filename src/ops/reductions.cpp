@@ -1,4 +1,5 @@
 #include <limits>
+#include <tuple>
 
 #include "ops/table.h"
 
@@ -74,6 +75,24 @@ Values lower_position(const Lowering& call) {
   return call.narrow(reshape(reduce(kReduction, call.input(), {call.axis()}), call.result().shape));
 }
 
+Descriptors infer_cumulative_sum(Check& check) {
+  std::ignore = check.axis();
+  return like_input(check);
+}
+
+Values lower_cumulative_sum(const Lowering& call) {
+  const int axis = call.axis();
+  const auto in_order = [&](const Value& x) { return call.flag("reversed") ? reversed(x, axis) : x; };
+  Value sums = scan(in_order(call.input()), axis);
+  if (call.flag("exclusive")) {
+    const Shape none(sums->rank(), 0);
+    Shape before = none;
+    before[axis] = 1;
+    sums = slice_axis(pad(sums, before, none, 0), axis, 0, sums->shape()[axis]);
+  }
+  return {in_order(sums)};
+}
+
 }  // namespace
 
 void add_reductions(Table& table) {
@@ -101,6 +120,11 @@ void add_reductions(Table& table) {
   };
   position("argMin", lower_position<Reduction::kArgMin>);
   position("argMax", lower_position<Reduction::kArgMax>);
+
+  table.add("cumulativeSum", {{"input", kSummableTypes, {.min = 1}}},
+            {positional("axis", OptionKind::kUnsigned), option("exclusive", OptionKind::kBool, false),
+             option("reversed", OptionKind::kBool, false)},
+            infer_cumulative_sum, lower_cumulative_sum);
 }
 
 }  // namespace weft

@@ -38,6 +38,7 @@ OptionSpec choice(std::string_view name, std::initializer_list<std::string_view>
 void add_activations(Table& table);
 void add_convolution(Table& table);
 void add_elementwise(Table& table);
+void add_gathering(Table& table);
 void add_indexing(Table& table);
 void add_layout(Table& table);
 void add_matrix(Table& table);

@@ -24,6 +24,10 @@ Axes relayout(std::string_view from, std::string_view to) {
   return permutation;
 }
 
+Axes input_order(const Call& call) { return relayout(call.choice("inputLayout"), kChannelsLast); }
+
+Axes filter_order(const Call& call) { return relayout(call.choice("filterLayout"), kFilterLayout); }
+
 OptionSpec padding_option() { return option("padding", OptionKind::kSizes, Shape(4, 0)); }
 
 OptionSpec strides_option() { return option("strides", OptionKind::kIntegers, Shape(2, 1)); }

@@ -14,6 +14,9 @@ inline constexpr std::string_view kFilterLayout = "hwio";
 
 /// The permutation that turns the layout `from`, such as "nchw", into the layout `to`.
 Axes relayout(std::string_view from, std::string_view to);
+/// The permutations that take a convolution's operands to the layouts above.
+Axes input_order(const Call& call);
+Axes filter_order(const Call& call);
 
 OptionSpec padding_option();
 OptionSpec strides_option();
