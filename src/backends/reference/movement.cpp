@@ -4,23 +4,12 @@
 #include <numeric>
 
 #include "backends/reference/step.h"
-#include "core/error.h"
 
 namespace weft::reference {
 namespace {
 
 /// One position for each axis.
 using Index = std::vector<int64_t>;
-
-/// Copies the element's bits, so that even a NaN's survive.
-void copy_element(const Tensor& from, int64_t source, Tensor& to, int64_t target) {
-  const int64_t size = byte_size(from.type());
-  std::copy_n(from.data() + source * size, size, to.data() + target * size);
-}
-
-void copy_elements(const Tensor& from, const Offsets& sources, Tensor& to) {
-  for (int64_t i = 0; i < to.size(); ++i) copy_element(from, sources[i], to, i);
-}
 
 /// Fills the result one element at a time. `trace` turns an index of the result into one of the input, which has the
 /// same rank. Where that lies outside the input, the element is `outside`.
@@ -121,37 +110,11 @@ void concat(const Step& step) {
   }
 }
 
-/// The positions that a gather's indices select on an axis of `extent` elements.
-std::vector<int64_t> resolve_indices(const Step& step, int64_t extent) {
-  // An empty axis has nothing to clamp to.
-  const bool clamps = step.call.choice("outOfRange") == "clamp" && extent > 0;
-  std::vector<int64_t> positions;
-  for (const Integer index : load<Integer>(step.input(1))) {
-    if (!clamps && (index < -extent || index >= extent)) {
-      fail("{}: index {} is outside the allowed range [{}, {}]", step.call.place(),
-           step.input(1).at(std::ssize(positions)), -extent, extent - 1);
-    }
-    const auto nearest = static_cast<int64_t>(std::clamp<Integer>(index, -extent, extent - 1));
-    positions.push_back(nearest < 0 ? nearest + extent : nearest);
-  }
-  return positions;
-}
-
-void gather(const Step& step) {
-  const Extents& extents = step.input().extents();
-  const int axis = step.axis();
-  const std::vector<int64_t> positions = resolve_indices(step, extents[axis]);
-  const int64_t stride = dense_strides(extents)[axis];
-  Offsets sources;
-  for (const int64_t outer : offsets_along(extents, axis_range(0, axis))) {
-    for (const int64_t position : positions) {
-      for (int64_t inner = 0; inner < stride; ++inner) sources.push_back(outer + position * stride + inner);
-    }
-  }
-  copy_elements(step.input(), sources, step.result());
-}
-
 void sizes(const Step& step) { std::ranges::copy(step.list("values"), step.result().elements<int64_t>().begin()); }
+
+void shape(const Step& step) {
+  for (int axis = 0; axis < step.rank(); ++axis) step.result().set(axis, step.input().extents()[axis]);
+}
 
 void iota(const Step& step) {
   for (int64_t i = 0; i < step.result().size(); ++i) step.result().set(i, i);
@@ -161,10 +124,10 @@ void iota(const Step& step) {
 
 Rules movement_rules() {
   return {
-      {"identity", copy},         {"reshape", copy},    {"expand", expand}, {"transpose", transpose},
-      {"slice", slice},           {"reverse", reverse}, {"tile", tile},     {"pad", pad},
-      {"triangular", triangular}, {"split", split},     {"concat", concat}, {"gather", gather},
-      {"sizes", sizes},           {"iota", iota},
+      {"identity", copy},   {"reshape", copy}, {"expand", expand}, {"transpose", transpose},   {"slice", slice},
+      {"reverse", reverse}, {"tile", tile},    {"pad", pad},       {"triangular", triangular}, {"split", split},
+      {"concat", concat},   {"sizes", sizes},  {"iota", iota},     {"shape", shape},           {"squeeze", copy},
+      {"unsqueeze", copy},
   };
 }
 

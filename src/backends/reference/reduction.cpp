@@ -65,6 +65,23 @@ double log_sum_exp(const std::vector<double>& values) {
   return largest + std::log(sum_of(values, [&](double x) { return std::exp(x - largest); }));
 }
 
+void cumulative_sum(const Step& step) {
+  const int axis = step.axis();
+  const int64_t length = step.input().extents()[axis];
+  const bool exclusive = step.call.flag("exclusive");
+  Offsets offsets = offsets_along(step.input().extents(), concatenated(other_axes({axis}, step.rank()), {axis}));
+  if (step.call.flag("reversed")) std::ranges::reverse(offsets);
+  with_wide_type(step.input().type(), [&]<typename T>(T) {
+    const std::vector<T> values = load<T>(step.input(), offsets);
+    T total = 0;
+    for (int64_t i = 0; i < std::ssize(values); ++i) {
+      const T before = i % length == 0 ? 0 : total;
+      total = before + values[i];
+      store(step.result(), offsets[i], exclusive ? before : total);
+    }
+  });
+}
+
 }  // namespace
 
 Rules reduction_rules() {
@@ -79,6 +96,7 @@ Rules reduction_rules() {
       {"reduceL2", float_reduction(l2_norm)},
       {"reduceLogSum", float_reduction([](const std::vector<double>& x) { return std::log(sum(x)); })},
       {"reduceLogSumExp", float_reduction(log_sum_exp)},
+      {"cumulativeSum", cumulative_sum},
       {"argMin", position_of_extreme(std::less())},
       {"argMax", position_of_extreme(std::greater())},
   };

@@ -47,10 +47,14 @@ using Rule = std::function<void(const Step&)>;
 using Rules = std::map<std::string_view, Rule>;
 
 Rules elementwise_rules();
+Rules gathering_rules();
 Rules matrix_rules();
 Rules movement_rules();
 Rules normalization_rules();
+Rules quantization_rules();
+Rules recurrent_rules();
 Rules reduction_rules();
+Rules resampling_rules();
 Rules window_rules();
 
 }  // namespace weft::reference

@@ -1,5 +1,6 @@
 #include "backends/reference/values.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/error.h"
@@ -57,6 +58,15 @@ void store(Tensor& tensor, int64_t offset, Integer value) {
       ensure(false, "an integer is stored as an integer");
     }
   });
+}
+
+void copy_element(const Tensor& from, int64_t source, Tensor& to, int64_t target) {
+  const int64_t size = byte_size(from.type());
+  std::copy_n(from.data() + source * size, size, to.data() + target * size);
+}
+
+void copy_elements(const Tensor& from, const Offsets& sources, Tensor& to) {
+  for (int64_t i = 0; i < to.size(); ++i) copy_element(from, sources[i], to, i);
 }
 
 }  // namespace weft::reference

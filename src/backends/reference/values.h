@@ -76,5 +76,15 @@ T load(Number number, DataType type) {
 inline void store(Tensor& tensor, int64_t offset, double value) { tensor.set(offset, value); }
 /// Wraps to the tensor's type, which is an integer.
 void store(Tensor& tensor, int64_t offset, Integer value);
+/// Stores `values` in a row, from the offset `first`.
+template <typename T>
+void store_all(Tensor& tensor, const std::vector<T>& values, int64_t first = 0) {
+  for (int64_t i = 0; i < std::ssize(values); ++i) store(tensor, first + i, values[i]);
+}
+
+/// Copies the element's bits, so that even a NaN's survive.
+void copy_element(const Tensor& from, int64_t source, Tensor& to, int64_t target);
+/// Fills `to` in order.
+void copy_elements(const Tensor& from, const Offsets& sources, Tensor& to);
 
 }  // namespace weft::reference

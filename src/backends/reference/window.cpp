@@ -1,5 +1,6 @@
 // Convolution and pooling: operators that slide a window over images.
 #include <numeric>
+#include <utility>
 
 #include "backends/reference/statistics.h"
 #include "backends/reference/step.h"
@@ -34,23 +35,46 @@ class Images {
   /// points to its channels, and is null in the padding.
   template <typename Visit>
   void slide(const Extents& window, Visit visit) const {
+    for_each_output([&](int64_t image, int64_t y, int64_t x) {
+      std::vector<const T*> pixels;
+      for (int64_t i = 0; i < window[0]; ++i) {
+        for (int64_t j = 0; j < window[1]; ++j) {
+          pixels.push_back(pixel(image, y * strides_[0] + i * dilations_[0] - padding_[0],
+                                 x * strides_[1] + j * dilations_[1] - padding_[2]));
+        }
+      }
+      visit(pixels);
+    });
+  }
+
+  /// The same for a transposed convolution. Only some places in the window line up with an input pixel, so each pixel
+  /// comes with its place.
+  template <typename Visit>
+  void slide_transposed(const Extents& window, Visit visit) const {
+    for_each_output([&](int64_t image, int64_t y, int64_t x) {
+      std::vector<std::pair<int64_t, const T*>> pixels;
+      for (int64_t i = 0; i < window[0]; ++i) {
+        for (int64_t j = 0; j < window[1]; ++j) {
+          const int64_t row = y + padding_[0] - i * dilations_[0];
+          const int64_t column = x + padding_[2] - j * dilations_[1];
+          if (row % strides_[0] != 0 || column % strides_[1] != 0) continue;
+          pixels.emplace_back(i * window[1] + j, pixel(image, row / strides_[0], column / strides_[1]));
+        }
+      }
+      visit(pixels);
+    });
+  }
+
+ private:
+  template <typename Visit>
+  void for_each_output(Visit visit) const {
     for (int64_t image = 0; image < result_[0]; ++image) {
       for (int64_t y = 0; y < result_[1]; ++y) {
-        for (int64_t x = 0; x < result_[2]; ++x) {
-          std::vector<const T*> pixels;
-          for (int64_t i = 0; i < window[0]; ++i) {
-            for (int64_t j = 0; j < window[1]; ++j) {
-              pixels.push_back(pixel(image, y * strides_[0] + i * dilations_[0] - padding_[0],
-                                     x * strides_[1] + j * dilations_[1] - padding_[2]));
-            }
-          }
-          visit(pixels);
-        }
+        for (int64_t x = 0; x < result_[2]; ++x) visit(image, y, x);
       }
     }
   }
 
- private:
   [[nodiscard]] const T* pixel(int64_t image, int64_t y, int64_t x) const {
     if (y < 0 || y >= input_[1] || x < 0 || x >= input_[2]) return nullptr;
     return values_.data() + ((image * input_[1] + y) * input_[2] + x) * input_[3];
@@ -92,6 +116,32 @@ void conv2d(const Step& step) {
   });
 }
 
+void conv_transpose2d(const Step& step) {
+  const Images<double> images(step, step.call.choice("inputLayout"));
+  const Axes filter_order = reordering(step.call.choice("filterLayout"), "hwio");
+  const Extents filter = pick(step.input(1).extents(), filter_order);
+  const std::vector<double> weights = load_transposed<double>(step.input(1), filter_order);
+  const int64_t groups = step.call.integer("groups");
+  const int64_t group_inputs = filter[2] / groups;
+  const int64_t group_outputs = filter[3];
+  const std::vector<double> bias = step.operand_or("bias", 0, {groups * group_outputs});
+
+  const Offsets targets = offsets_along(step.result().extents(), images.order());
+  auto target = targets.begin();
+  images.slide_transposed({filter[0], filter[1]}, [&](const auto& pixels) {
+    for (int64_t output = 0; output < std::ssize(bias); ++output) {
+      const int64_t first = output / group_outputs * group_inputs;
+      double sum = bias[output];
+      for (const auto& [place, pixel] : pixels) {
+        for (int64_t i = first; i < first + group_inputs; ++i) {
+          sum += (pixel ? pixel[i] : 0) * weights[(place * filter[2] + i) * group_outputs + output % group_outputs];
+        }
+      }
+      store(step.result(), *target++, sum);
+    }
+  });
+}
+
 /// `summarize` takes the values in a window, without its padding. There is at least one.
 template <typename T>
 void pool(const Step& step, T (*summarize)(const std::vector<T>&)) {
@@ -119,6 +169,7 @@ void max_pool(const Step& step) {
 Rules window_rules() {
   return {
       {"conv2d", conv2d},
+      {"convTranspose2d", conv_transpose2d},
       {"averagePool2d", [](const Step& step) { pool(step, mean); }},
       {"l2Pool2d", [](const Step& step) { pool(step, l2_norm); }},
       {"maxPool2d", max_pool},

@@ -1,0 +1,61 @@
+// resample2d, with coordinates and weights as exact fractions.
+#include <algorithm>
+
+#include "backends/reference/step.h"
+
+namespace weft::reference {
+namespace {
+
+struct Tap {
+  int64_t position;
+  int64_t weight;
+};
+
+/// The inputs that element `i` of `to` is made from. Their weights are positive, and add up to 2 * to.
+std::vector<Tap> taps(int64_t i, int64_t from, int64_t to, bool linear) {
+  const int64_t unit = 2 * to;
+  const int64_t coordinate = std::clamp<int64_t>((2 * i + 1) * from - to, 0, (from - 1) * unit);
+  const int64_t below = coordinate / unit;
+  const int64_t past = coordinate % unit;
+  if (linear && past != 0) return {{below, unit - past}, {below + 1, past}};
+  return {{2 * past > unit ? below + 1 : below, unit}};
+}
+
+double quotient(double sum, double unit) { return sum / unit; }
+
+/// To the nearest, with ties going up. `unit` is even.
+Integer quotient(Integer sum, Integer unit) {
+  const Integer raised = sum + unit / 2;
+  return raised / unit - (raised % unit < 0 ? 1 : 0);
+}
+
+template <typename T>
+void resample(const Step& step) {
+  const Axes axes = step.axes("axes", {});
+  const Axes order = concatenated(other_axes(axes, step.rank()), axes);
+  const Extents from = pick(step.input().extents(), axes);
+  const Extents to = pick(step.result().extents(), axes);
+  const bool linear = step.call.choice("mode") == "linear";
+  const std::vector<T> values = load_transposed<T>(step.input(), order);
+  const Offsets targets = offsets_along(step.result().extents(), order);
+  for (int64_t i = 0; i < std::ssize(targets); ++i) {
+    const int64_t image = i / (to[0] * to[1]);
+    T sum = 0;
+    for (const Tap row : taps(i / to[1] % to[0], from[0], to[0], linear)) {
+      for (const Tap column : taps(i % to[1], from[1], to[1], linear)) {
+        const T value = values[(image * from[0] + row.position) * from[1] + column.position];
+        sum += value * static_cast<T>(row.weight * column.weight);
+      }
+    }
+    store(step.result(), targets[i], quotient(sum, static_cast<T>(4 * to[0] * to[1])));
+  }
+}
+
+}  // namespace
+
+Rules resampling_rules() {
+  return {{"resample2d",
+           [](const Step& step) { with_wide_type(step.input().type(), [&]<typename T>(T) { resample<T>(step); }); }}};
+}
+
+}  // namespace weft::reference
