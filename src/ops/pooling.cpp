@@ -8,7 +8,7 @@ using prim::Reduction;
 using prim::Value;
 using prim::Values;
 
-Axes input_order(const Call& call) { return relayout(call.choice("layout"), kChannelsLast); }
+Axes layout_order(const Call& call) { return relayout(call.choice("layout"), kChannelsLast); }
 
 Shape window_size(const Call& call, const Shape& image) {
   return call.has_option("windowDimensions") ? call.sizes("windowDimensions") : image;
@@ -36,18 +36,18 @@ Shape output_sizes(Check& check, const Shape& image, const Shape& window) {
 }
 
 Descriptors infer_pool(Check& check) {
-  const Shape input = pick(check.input().shape, input_order(check));
+  const Shape input = pick(check.input().shape, layout_order(check));
   const Shape image = {input[1], input[2]};
   if (check.has_option("windowDimensions")) check.list("windowDimensions", 1, 2);
   const Shape window = window_size(check, image);
   const Shape places = output_sizes(check, image, window);
   if (!is_global(check, image)) fixed_sizes(window, "the size of a padded or dilated window");
-  return {{check.input().type, pick(Shape{input[0], places[0], places[1], input[3]}, inverse(input_order(check)))}};
+  return {{check.input().type, pick(Shape{input[0], places[0], places[1], input[3]}, inverse(layout_order(check)))}};
 }
 
 /// Pools `x`, which is laid out as the call's input is.
 Value pool(const Lowering& call, Reduction reduction, const Value& x) {
-  const Axes order = input_order(call);
+  const Axes order = layout_order(call);
   const Value channels_last = transpose(x, order);
   const Shape image = {channels_last->shape()[1], channels_last->shape()[2]};
   const Shape result = pick(call.result().shape, order);
