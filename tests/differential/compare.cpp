@@ -51,6 +51,12 @@ class Judge {
   double slack_ = 0;
 };
 
+Tensor unpack(const Tensor& packed) {
+  Tensor tensor(unpacked(packed.type()), packed.extents());
+  for (int64_t i = 0; i < tensor.size(); ++i) tensor.set(i, packed.at(i));
+  return tensor;
+}
+
 }  // namespace
 
 bool same_bits(const Tensor& a, const Tensor& b) {
@@ -61,6 +67,7 @@ std::optional<std::string> find_mismatch(const Tensor& actual, const Tensor& exp
   if (actual.descriptor() != expected.descriptor()) {
     return text("it is {}, not {}", actual.descriptor(), expected.descriptor());
   }
+  if (is_packed(expected.type())) return find_mismatch(unpack(actual), unpack(expected), tolerance);
   int64_t wrong = 0;
   int64_t worst = 0;
   double worst_excess = 0;

@@ -69,6 +69,12 @@ TEST(NamedSizes, SizesAsValues) {
         kExact, rebindings());
 }
 
+TEST(NamedSizes, ShapeSqueezeAndUnsqueeze) {
+  const Value x = op("unsqueeze", {input({kN, kM})}, {{"axes", Shape{3, 0}}});
+  check({x, op("shape", {x}), op("squeeze", {x}, {{"axes", Shape{3}}})}, kIdentical, rebindings());
+  check_values(op("shape", {op("squeeze", {weight({1, 5, 1, 2})})}), {5, 2}, kExact);
+}
+
 TEST(NamedSizes, BroadcastOnlyWhenBoundToOne) {
   check({input({kN, 17}) - input({kM, 17}), matmul(input({kN, 3, 7}), input({kM, 7, 5}))}, kSums,
         {{{"n", 3}, {"m", 3}}, {{"n", 1}, {"m", 3}}, {{"n", 3}, {"m", 1}}});

@@ -31,7 +31,7 @@ TEST(Softmax, OffsetsMasksAndSpecialValues) {
   for (const Fill& fill : {uniform(1020, 1028), uniform(-1028, -1020), among({-kFloatMax, 0.5, 1}), cycle({-kFloatMax}),
                            among({-kInf, 0.5, 1}), cycle({-kInf}), planted(typical(kFloat32), 32, kNan),
                            planted(typical(kFloat32), 40, kInf), among({-95, 0})}) {
-    const Value x = input({7, 33}, fill);
+    const Value x = weight({7, 33}, fill);
     check({softmax(x, 0), softmax(x, 1)}, kSoftmax);
   }
 }
@@ -60,9 +60,9 @@ TEST(LayerNormalization, AxesInAnyOrder) {
 }
 
 TEST(LayerNormalization, VarianceDoesNotCancel) {
-  check_values(op("layerNormalization", {input({1, 4}, cycle({40000, 40001, 40002, 40003}))}),
+  check_values(op("layerNormalization", {weight({1, 4}, cycle({40000, 40001, 40002, 40003}))}),
                {-1.3416354, -0.4472118, 0.4472118, 1.3416354}, kSums);
-  check_values(op("layerNormalization", {input({1, 256}, cycle({1234}))}), std::vector<Number>(256, 0), kExact);
+  check_values(op("layerNormalization", {weight({1, 256}, cycle({1234}))}), std::vector<Number>(256, 0), kExact);
 }
 
 TEST(LayerNormalization, EpsilonIsHonoured) {

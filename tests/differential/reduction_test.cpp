@@ -114,7 +114,7 @@ TEST(Reduce, Float16IsSummedInFloat32) {
 
 TEST(Reduce, ExtremesOfSpecialValues) {
   for (const DataType type : kDataTypes) {
-    const Value x = input({130, 3}, type, among(special_values(type)));
+    const Value x = weight({130, 3}, type, among(special_values(type)));
     check({reduce("reduceMin", x, {1}), reduce("reduceMax", x, {1}), arg("argMin", x, 1), arg("argMax", x, 1),
            arg("argMin", x, 0), arg("argMax", x, 0)},
           kExact);
@@ -138,6 +138,37 @@ TEST(ArgMinMax, TheFirstExtremeOrNanWins) {
   check_values(arg("argMax", x, 1), {1, 1}, kExact);
   check_values(arg("argMin", x, 1), {0, 1}, kExact);
   check_values(arg("argMax", weight({2}, kInt64, cycle({int64_t{1} << 53, (int64_t{1} << 53) + 1})), 0), {1}, kExact);
+}
+
+Values cumulative_sums(const Value& x, int axis) {
+  Values sums;
+  for (const bool reversed : {false, true}) {
+    for (const bool exclusive : {false, true}) {
+      sums.push_back(op("cumulativeSum", {x}, {{"axis", axis}, {"exclusive", exclusive}, {"reversed", reversed}}));
+    }
+  }
+  return sums;
+}
+
+TEST(CumulativeSum, KnownValues) {
+  const Values sums = cumulative_sums(weight({3}, cycle({1, 2, kInf})), 0);
+  check_values(sums[0], {1, 3, kInf}, kExact);
+  check_values(sums[1], {0, 1, 3}, kExact);
+  check_values(sums[2], {kInf, kInf, kInf}, kExact);
+  check_values(sums[3], {kInf, kInf, 0}, kExact);
+  check_values(cumulative_sums(weight({3}, kFloat16, cycle({65504, 65504, -65504})), 0)[0], {65504, kInf, 65504},
+               kExact);
+}
+
+TEST(CumulativeSum, EachAxisAndType) {
+  for (const DataType type : types_of("cumulativeSum")) {
+    for (const int axis : {0, 1, 2}) check(cumulative_sums(input({7, 1, 33}, type), axis), kSums);
+  }
+  for (const int axis : {0, 1}) check(cumulative_sums(input({257, 521}, whole(-9, 9)), axis), kExact);
+}
+
+TEST(CumulativeSum, NamedSizes) {
+  check(cumulative_sums(input({Dim::named("n"), 3}), 0), kSums, {{{"n", 17}}, {{"n", 1}}, {{"n", 0}}});
 }
 
 }  // namespace

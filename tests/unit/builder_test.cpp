@@ -72,7 +72,9 @@ TEST_F(BuilderTest, ChecksOptionsAgainstTheTable) {
   EXPECT_EQ(refusal("elu", {x}, {{"beta", 1}}), R"(elu: there is no option "beta"; the operator takes alpha)");
   EXPECT_EQ(refusal("elu", {x}, {{"alpha", 1}, {"alpha", 2}}), "elu: alpha is given twice");
   EXPECT_EQ(refusal("elu", {x}, {{"alpha", HUGE_VAL}}), "elu: alpha is inf, but must be a finite number");
-  EXPECT_EQ(refusal("cast", {x}), "cast: dataType is missing, but must be a data type");
+  EXPECT_EQ(
+      refusal("cast", {x}),
+      "cast: dataType is missing, but must be one of float32, float16, int32, uint32, int64, uint64, int8, uint8");
   EXPECT_EQ(refusal("softmax", {x}, {{"axis", 0.5}}),
             "softmax: axis is 0.5, but must be an integer from 0 to 4294967295");
   EXPECT_EQ(refusal("triangular", {x}, {{"upper", 1}}), "triangular: upper is 1, but must be true or false");
@@ -94,7 +96,7 @@ TEST_F(BuilderTest, AppliesShapeRules) {
             "reshape: newShape[0] is -2, but must be at least 0");
   EXPECT_EQ(refusal("split", {x}, {{"splits", 0}}), "split: splits asks for 0 parts, but must ask for 1 to 8192");
   EXPECT_EQ(refusal("gather", {input({0}), input({1}, kInt32)}),
-            "gather: dimension 0 of input, which is gathered from, is 0, but must be at least 1");
+            "gather: dimension 0 of input, which is indexed, is 0, but must be at least 1");
   EXPECT_EQ(refusal("maxPool2d", {input({1, 1, 7, 7})},
                     {{"windowDimensions", Shape{2, 2}}, {"strides", Shape{2, 2}}, {"outputSizes", Shape{3, 4}}}),
             "maxPool2d: outputSizes is [3, 4], but must be [3, 3] (rounded down) or [4, 4] (rounded up)");
@@ -183,6 +185,56 @@ TEST_F(BuilderTest, AGlobalPoolLowersToAReductionOfTheDeclaredShape) {
   const prim::Value value = lower(std::move(builder).build({{"y", y}}))[0];
   EXPECT_TRUE(value->is<prim::Reduce>());
   EXPECT_EQ(to_string(value->descriptor()), "float32[2, 1, 1, 3]");
+}
+
+TEST_F(BuilderTest, StrictnessRefusesWhatOnlyImportersNeed) {
+  builder = Builder(Strictness::kStrict);
+  EXPECT_EQ(error_of([&] { input({n, 0}); }),
+            R"(input "x0" has the shape [n, 0], but each size must be from 1 to 2147483647)");
+  const OperandId x = input({n});
+  EXPECT_EQ(refusal("tile", {x}, {{"repetitions", Shape{0}}}),
+            "tile: the result has the shape [0], but each size must be from 1 to 2147483647");
+  const auto refusal_to_build = [&](OperandId output) {
+    return error_of([&] { Builder(builder).build({{"y", output}}); });
+  };
+  EXPECT_EQ(refusal_to_build(x), R"(output "y" is an input, but must be the result of an operator)");
+  EXPECT_EQ(refusal_to_build(builder.constant(Tensor::scalar(kInt8, 1))),
+            R"(output "y" is a constant, but must be the result of an operator)");
+  EXPECT_EQ(refusal_to_build(builder.call("identity", {x})[0]), "(no error)");
+}
+
+TEST_F(BuilderTest, KeepsAndChecksBounds) {
+  builder.input("a", {kFloat32, {n, m}}, {{"n", 4}});
+  const auto refusal = [&](const Bindings& bounds) {
+    return error_of([&] { builder.input("b", {kFloat32, {n}}, bounds); });
+  };
+  EXPECT_EQ(refusal({{"n", 5}}), R"(input "b" bounds "n" by 5, but its bound is already 4)");
+  EXPECT_EQ(refusal({{"n", 0}}), R"(input "b" bounds "n" by 0, but a bound must be from 1 to 2147483647)");
+  EXPECT_EQ(refusal({{"m", 5}}), R"(input "b" has a bound for "m", but its shape [n] has no such size)");
+  EXPECT_EQ(builder.graph().signature.bounds, (Bindings{{"n", 4}}));
+  EXPECT_EQ(refusal_to_bind({{4, 9}}), "(no error)");
+  EXPECT_EQ(refusal_to_bind({{5, 9}}),
+            R"(input "a" has the shape [5, 9], but the model expects [n, m], where n is at most 4)");
+}
+
+TEST_F(BuilderTest, AllowsPackedTypesOnlyInQuantization) {
+  const OperandId x = input({3}, kInt4);
+  EXPECT_EQ(results("dequantizeLinear", {x, input({1}), input({1}, kInt4)}), "float32[3]");
+  EXPECT_TRUE(refusal("identity", {x}).starts_with("identity: input has the data type int4, but must have one of"));
+  EXPECT_TRUE(
+      refusal("cast", {input({3})}, {{"dataType", kUint4}}).starts_with("cast: dataType is uint4, but must be"));
+}
+
+TEST_F(BuilderTest, SqueezesOnlySizesOfOne) {
+  const OperandId x = input({n, 1, 3});
+  EXPECT_EQ(results("unsqueeze", {x}, {{"axes", Shape{4, 0}}}), "float32[1, n, 1, 3, 1]");
+  EXPECT_EQ(refusal("unsqueeze", {x}, {{"axes", Shape{4}}}),
+            "unsqueeze: axes is [4], but its items must differ and be less than the result's rank, 4");
+  EXPECT_EQ(results("squeeze", {x}, {{"axes", Shape{1}}}), "float32[n, 3]");
+  EXPECT_EQ(refusal("squeeze", {x}, {{"axes", Shape{2}}}),
+            "squeeze: dimension 2 of input [n, 1, 3] is 3, but must be 1");
+  EXPECT_EQ(refusal("squeeze", {x}, {}, ErrorCode::kNotSupported),
+            "squeeze: without axes, the input's shape is [n, 1, 3], but only fixed sizes are supported there");
 }
 
 }  // namespace
