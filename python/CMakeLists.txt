@@ -12,6 +12,11 @@ foreach(module ${modules})
   configure_file(${module} ${package}/ COPYONLY)
 endforeach()
 
+weftnn_generate(python ${package}/_operators.py)
+add_custom_target(weftnn_python_operators DEPENDS ${package}/_operators.py)
+add_dependencies(weftnn_python weftnn_python_operators)
+
 if(SKBUILD)
   install(TARGETS weftnn_python DESTINATION weftnn)
+  install(FILES ${package}/_operators.py DESTINATION weftnn)
 endif()

@@ -22,10 +22,17 @@ std::string from_str(nb::handle str) {
 
 std::string class_name(nb::handle value) { return from_str(value.type().attr("__name__")); }
 
-nb::handle error_type() {
-  static const nb::handle type =
-      adopt(PyErr_NewExceptionWithDoc("weftnn.Error", "Any failure of weftnn.", nullptr, nullptr)).release();
-  return type;
+nb::handle error_type(ErrorCode code) {
+  const auto define = [](const char* name, const char* doc, nb::handle bases) {
+    return adopt(PyErr_NewExceptionWithDoc(name, doc, bases.ptr(), nullptr)).release();
+  };
+  static const nb::handle any = define("weftnn.Error", "Any failure of weftnn.", PyExc_Exception);
+  static const nb::handle argument = define("weftnn.InvalidArgumentError", "A call broke the API's rules.",
+                                            nb::make_tuple(any, nb::handle(PyExc_TypeError)));
+  static const nb::handle state =
+      define("weftnn.InvalidStateError", "An object is destroyed, or a builder has built its graph.", any);
+  if (code == ErrorCode::kInvalidArgument) return argument;
+  return code == ErrorCode::kInvalidState ? state : any;
 }
 
 void rethrow_as_error() {
@@ -35,13 +42,15 @@ void rethrow_as_error() {
     if (!error.matches(PyExc_Exception)) throw;
     if (error.matches(PyExc_MemoryError)) nb::raise_from(error, error_type(), "out of memory");
     const nb::str message(error.value());
-    nb::raise_from(error, error_type(), "%U", message.ptr());
+    const ErrorCode code = error.matches(PyExc_TypeError) ? ErrorCode::kInvalidArgument : ErrorCode::kInternal;
+    nb::raise_from(error, error_type(code), "%U", message.ptr());
   } catch (const std::bad_alloc&) {
     PyErr_SetString(error_type().ptr(), "out of memory");
   } catch (const std::exception& error) {
     const std::string_view message = error.what();
     const nb::object printable = adopt(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
-    PyErr_SetObject(error_type().ptr(), printable.ptr());
+    const auto* ours = dynamic_cast<const Error*>(&error);
+    PyErr_SetObject(error_type(ours != nullptr ? ours->code() : ErrorCode::kInternal).ptr(), printable.ptr());
   }
   throw nb::python_error();
 }

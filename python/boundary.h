@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/error.h"
+
 namespace weft::python {
 
 namespace nb = nanobind;
@@ -20,8 +22,8 @@ std::string from_str(nb::handle str);
 
 std::string class_name(nb::handle value);
 
-/// The class weftnn.Error.
-nb::handle error_type();
+/// The class weftnn.Error, or its subclass for `code` if there is one.
+nb::handle error_type(ErrorCode code = ErrorCode::kInternal);
 
 /// Throws the exception that is being handled again, as a weftnn.Error. KeyboardInterrupt and its like stay themselves.
 [[noreturn]] void rethrow_as_error();
@@ -50,5 +52,11 @@ class GilRelease {
  private:
   PyThreadState* state_ = PyEval_SaveThread();
 };
+
+template <typename Work>
+auto without_gil(Work work) {
+  const GilRelease release;
+  return work();
+}
 
 }  // namespace weft::python

@@ -1,16 +1,37 @@
-"""Runs neural networks.
+"""Builds and runs neural networks.
 
 >>> graph = weftnn.load("model.onnx", threads=2)
 >>> outputs = graph.run({"x": array})
+
+>>> builder = weftnn.GraphBuilder()
+>>> x = builder.input("x", "float32", ["batch", 4])
+>>> graph = builder.build({"y": builder.relu(x @ weights + 1)})
 """
 
-from typing import Any, NamedTuple
+from os import PathLike
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from weftnn._native import Error, Graph, __version__, load
+from weftnn._builder import Dimension, GraphBuilder
+from weftnn._native import Context, Error, Graph, InvalidArgumentError, InvalidStateError, Size, Tensor, __version__
+from weftnn._operand import Operand
 
-__all__ = ["Error", "Graph", "Port", "__version__", "load"]
+__all__ = [
+    "Context",
+    "Dimension",
+    "Error",
+    "Graph",
+    "GraphBuilder",
+    "InvalidArgumentError",
+    "InvalidStateError",
+    "Operand",
+    "Port",
+    "Size",
+    "Tensor",
+    "__version__",
+    "load",
+]
 
 
 class Port(NamedTuple):
@@ -19,3 +40,10 @@ class Port(NamedTuple):
     name: str
     dtype: np.dtype[Any]
     shape: tuple[int | str, ...]
+
+
+def load(
+    path: str | PathLike[str], *, threads: int | None = None, backend: Literal["cpu", "reference"] | None = None
+) -> Graph:
+    """Compiles an ONNX file in a Context of its own. `threads` defaults to every available processor."""
+    return Context(threads=threads, backend=backend).load(path)

@@ -140,11 +140,11 @@ def test_bad_inputs(dense, inputs, message):
         ({"path": os.fsdecode(b"\xff.onnx")}, r"\xff.onnx: cannot read the file"),
         ({"path": "a\0b"}, "null byte"),
         ({"path": None}, "os.PathLike"),
-        ({"threads": 0}, "threads must be a positive number of threads or None, not 0"),
-        ({"threads": 1.5}, "not 1.5"),
-        ({"threads": 2**70}, f"not {2**70}"),
+        ({"threads": 0}, "threads is 0, but must be from 1 to"),
+        ({"threads": 1.5}, "threads is 1.5"),
+        ({"threads": 2**70}, f"threads is {2**70}"),
         ({"backend": "gpu"}, 'there is no back end "gpu"; choose "cpu" or "reference"'),
-        ({"backend": None}, "backend must be a str, not NoneType"),
+        ({"backend": 1}, "backend must be a str, not int"),
     ],
 )
 def test_bad_arguments_to_load(dense, arguments, message):
