@@ -46,7 +46,6 @@ Descriptors infer_conv_transpose2d(Check& check) {
   const int64_t channels = fixed_sizes({input[3]}, "the input's channel count")[0];
   const int64_t groups = check.integer("groups");
   check.require(groups, kAtLeast, 1, "groups");
-  if (channels % groups != 0) fail("groups is {}, but must divide the {} input channels", groups, channels);
   check.require(filter[2], kEquals, channels, "the filter's input channel count");
   const Shape result = {input[0], output_size(check, 0, input[1], filter[0]),
                         output_size(check, 1, input[2], filter[1]), filter[3] * groups};
@@ -130,6 +129,9 @@ Value regroup(const Value& filter, int64_t groups) {
   if (groups == 1) return filter;
   const Shape& shape = filter->shape();
   const Dim inputs = floor_div(shape[2], groups);
+  // The specification and its tests accept such a call, though they give it no meaning, so the shape rule lets it pass.
+  if (inputs * groups != shape[2])
+    fail(ErrorCode::kNotSupported, "groups is {}, but must divide the {} input channels", groups, shape[2]);
   return reshape(transpose(reshape(filter, {shape[0], shape[1], groups, inputs, shape[3]}), {0, 1, 3, 2, 4}),
                  {shape[0], shape[1], inputs, groups * shape[3]});
 }

@@ -117,6 +117,11 @@ TEST(ConvTranspose, OutputsThatNoInputReaches) {
         kSums);
 }
 
+TEST(ConvTranspose, RefusesToComputeGroupsThatDoNotDivideTheChannels) {
+  check_fails(conv_transpose(input({1, 4, 2, 2}), {4, 1, 3, 3}, {{"groups", 3}}),
+              {"convTranspose2d: groups is 3, but must divide the 4 input channels"});
+}
+
 TEST(ConvTranspose, NamedSizes) {
   const Value x = input({1, 3, kHeight, kWidth});
   check({conv_transpose(x, {3, 5, 4, 3}, {{"strides", Shape{2, 2}}, {"padding", Shape{1, 1, 3, 0}}}),

@@ -40,7 +40,7 @@ void resample(const Step& step) {
   const Offsets targets = offsets_along(step.result().extents(), order);
   for (int64_t i = 0; i < std::ssize(targets); ++i) {
     const int64_t image = i / (to[0] * to[1]);
-    T sum = 0;
+    T sum = -T{0};  // unlike +0, adding this keeps the sign of any zero
     for (const Tap row : taps(i / to[1] % to[0], from[0], to[0], linear)) {
       for (const Tap column : taps(i % to[1], from[1], to[1], linear)) {
         const T value = values[(image * from[0] + row.position) * from[1] + column.position];

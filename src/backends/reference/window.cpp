@@ -4,6 +4,7 @@
 
 #include "backends/reference/statistics.h"
 #include "backends/reference/step.h"
+#include "core/error.h"
 
 namespace weft::reference {
 namespace {
@@ -122,6 +123,9 @@ void conv_transpose2d(const Step& step) {
   const Extents filter = pick(step.input(1).extents(), filter_order);
   const std::vector<double> weights = load_transposed<double>(step.input(1), filter_order);
   const int64_t groups = step.call.integer("groups");
+  if (filter[2] % groups != 0)
+    fail(ErrorCode::kNotSupported, "{}: groups is {}, but must divide the {} input channels", step.call.place(), groups,
+         filter[2]);
   const int64_t group_inputs = filter[2] / groups;
   const int64_t group_outputs = filter[3];
   const std::vector<double> bias = step.operand_or("bias", 0, {groups * group_outputs});
