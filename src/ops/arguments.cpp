@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <limits>
 #include <string>
 
@@ -91,9 +92,7 @@ void check_operand(const OperandSpec& spec, std::string_view name, const Descrip
     return;
   }
   if (!spec.types.contains(operand->type)) {
-    std::vector<DataType> allowed(kDataTypes.begin(), kDataTypes.end());
-    allowed.insert(allowed.end(), kPackedTypes.begin(), kPackedTypes.end());
-    std::erase_if(allowed, [&](DataType type) { return !spec.types.contains(type); });
+    const std::vector<DataType> allowed = list_types(spec.types);
     fail("{} has the data type {}, but must have {}{}", name, operand->type, allowed.size() > 1 ? "one of " : "",
          join(allowed));
   }
@@ -147,6 +146,14 @@ void check_operands(const Operator& op, std::span<const Descriptor* const> opera
       fail("{} has the data type {}, but must have that of {}, {}", specs[i].name, operand->type, model->name, type);
     }
   }
+}
+
+std::vector<DataType> list_types(TypeSet types) {
+  const auto is_member = [&](DataType type) { return types.contains(type); };
+  std::vector<DataType> listed;
+  std::ranges::copy_if(kDataTypes, std::back_inserter(listed), is_member);
+  std::ranges::copy_if(kPackedTypes, std::back_inserter(listed), is_member);
+  return listed;
 }
 
 }  // namespace weft

@@ -17,4 +17,6 @@ std::vector<OptionValue> resolve_options(const Operator& op,
 /// Checks the count, types and ranks of operands. Those that were left out are null, or missing from the end.
 void check_operands(const Operator& op, std::span<const Descriptor* const> operands);
 
+std::vector<DataType> list_types(TypeSet types);
+
 }  // namespace weft
