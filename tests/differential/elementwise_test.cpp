@@ -156,6 +156,17 @@ TEST(Elementwise, IntegerEdgeCases) {
   check_values(cast(integers({-1, 256, 383}), kUint8), {255, 0, 127}, kExact);
 }
 
+TEST(Elementwise, IntegersNeverPassThroughFloats) {
+  for (const auto& [type, large] : {std::pair{kInt32, int64_t{1} << 24}, {kInt64, int64_t{1} << 53}}) {
+    const Value a = weight({2}, type, cycle({large, large + 1}));
+    const Value b = weight({2}, type, cycle({large + 1, large + 2}));
+    check_values(op("max", {a, b}), {large + 1, large + 2}, kExact);
+    check_values(op("min", {a, b}), {large, large + 1}, kExact);
+    check_values(a / b, {0, 0}, kExact);
+    check_values(op("argMax", {a}, {{"axis", 0}}), {1}, kExact);
+  }
+}
+
 TEST(Elementwise, Clamp) {
   const std::vector<Options> bounds = {
       {},

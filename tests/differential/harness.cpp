@@ -1,6 +1,7 @@
 #include "differential/harness.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <random>
 #include <set>
@@ -75,6 +76,10 @@ std::string describe(const OptionValue& option) {
   return std::visit(print, option);
 }
 
+/// Which leaves a build of the graph takes as inputs. The others are constants.
+enum class Fed : uint8_t { kInputs, kWeightsToo, kNothing };
+constexpr std::array kFedNotes = {"", ", weights as inputs", ", inputs as constants"};
+
 /// Expressions with seeded data for each run, from which graphs are built.
 class Case {
  public:
@@ -95,14 +100,21 @@ class Case {
     }
   }
 
-  /// The kinds of node that are fed as inputs, for each way to build the graph.
-  [[nodiscard]] std::vector<Node::Kind> builds() const {
-    const bool has_weights =
-        std::ranges::any_of(nodes_, [](const Value& value) { return value.node->kind == Node::Kind::kWeight; });
-    return has_weights ? std::vector{Node::Kind::kInput, Node::Kind::kWeight} : std::vector{Node::Kind::kInput};
+  /// The ways to build the graph that differ.
+  [[nodiscard]] std::vector<Fed> builds() const {
+    const auto has = [&](Node::Kind kind) {
+      return std::ranges::any_of(data_, [&](const auto& leaf) { return leaf.first->kind == kind; });
+    };
+    const auto is_fixed = [](const auto& leaf) {
+      return leaf.second.size() == 1 && constant_extents(leaf.first->descriptor.shape);
+    };
+    std::vector<Fed> builds = {Fed::kInputs};
+    if (has(Node::Kind::kWeight)) builds.push_back(Fed::kWeightsToo);
+    if (has(Node::Kind::kInput) && std::ranges::all_of(data_, is_fixed)) builds.push_back(Fed::kNothing);
+    return builds;
   }
 
-  [[nodiscard]] Graph graph(Node::Kind fed) const {
+  [[nodiscard]] Graph graph(Fed fed) const {
     Builder builder;
     std::map<const Node*, std::vector<OperandId>> results;
     const auto id_of = [&](const Value& value) { return results.at(value.node.get()).at(value.result); };
@@ -125,7 +137,7 @@ class Case {
     return std::move(builder).build(outputs);
   }
 
-  [[nodiscard]] std::vector<NamedTensor> inputs(Node::Kind fed, size_t run) const {
+  [[nodiscard]] std::vector<NamedTensor> inputs(Fed fed, size_t run) const {
     std::vector<NamedTensor> named;
     for (const auto& [node, data] : data_) {
       if (is_fed(*node, fed)) named.push_back({names_.at(node), data[run]});
@@ -149,7 +161,10 @@ class Case {
   }
 
  private:
-  static bool is_fed(const Node& node, Node::Kind fed) { return node.kind == Node::Kind::kInput || node.kind == fed; }
+  static bool is_fed(const Node& node, Fed fed) {
+    return node.kind == Node::Kind::kInput ? fed != Fed::kNothing
+                                           : node.kind == Node::Kind::kWeight && fed == Fed::kWeightsToo;
+  }
 
   static Tensor generate(const Node& node, const Bindings& bindings, std::mt19937_64& random) {
     Tensor tensor(node.descriptor.type, evaluate(node.descriptor.shape, bindings));
@@ -164,8 +179,7 @@ class Case {
 };
 
 std::vector<Tensor> run_reference(const Case& subject, size_t run) {
-  return Model(subject.graph(Node::Kind::kInput), *reference::make_backend())
-      .run(subject.inputs(Node::Kind::kInput, run));
+  return Model(subject.graph(Fed::kInputs), *reference::make_backend()).run(subject.inputs(Fed::kInputs, run));
 }
 
 /// What one output should be in one run.
@@ -194,7 +208,7 @@ Faults find_faults(const Case& subject, size_t run_count, Tolerance tolerance) {
     for (const Tensor& expected : run_reference(subject, run)) expectations[run].emplace_back(expected);
   }
   Faults faults;
-  for (const Node::Kind fed : subject.builds()) {
+  for (const Fed fed : subject.builds()) {
     const Graph graph = subject.graph(fed);
     for (const Setup& setup : setups()) {
       const Model serial(graph, *setup.serial);
@@ -205,8 +219,7 @@ Faults find_faults(const Case& subject, size_t run_count, Tolerance tolerance) {
         const std::vector<Tensor> many = threaded.run(inputs);
         for (size_t i = 0; i < one.size(); ++i) {
           if (const auto fault = expectations[run][i].fault(one[i], many[i], tolerance)) {
-            faults[i].push_back(text("{}{}, run {}: {}", setup.name,
-                                     fed == Node::Kind::kWeight ? ", weights as inputs" : "", run, *fault));
+            faults[i].push_back(text("{}{}, run {}: {}", setup.name, kFedNotes[static_cast<size_t>(fed)], run, *fault));
           }
         }
       }
@@ -253,7 +266,7 @@ void check_values(const Value& output, const std::vector<Number>& values, Tolera
 
 void check_fails(const Value& output, const std::vector<std::string_view>& parts, std::source_location caller) {
   const Case subject({output}, kOneRun);
-  const auto expect_failure = [&](const Backend& backend, Node::Kind fed) {
+  const auto expect_failure = [&](const Backend& backend, Fed fed) {
     try {
       std::ignore = Model(subject.graph(fed), backend).run(subject.inputs(fed, 0));
       report(caller, text("{} did not fail", backend.description()));
@@ -264,7 +277,7 @@ void check_fails(const Value& output, const std::vector<std::string_view>& parts
       }
     }
   };
-  for (const Node::Kind fed : subject.builds()) {
+  for (const Fed fed : subject.builds()) {
     expect_failure(*reference::make_backend(), fed);
     for (const Setup& setup : setups()) {
       expect_failure(*setup.serial, fed);
