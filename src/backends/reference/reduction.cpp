@@ -52,7 +52,7 @@ Rule position_of_extreme(Beats beats) {
   return [=](const Step& step) {
     with_wide_type(step.input().type(), [&]<typename T>(T) {
       reduce<T>(step, {step.axis()}, [&](const std::vector<T>& x) {
-        const auto nan = std::ranges::find_if(x, [](T value) { return value != value; });
+        const auto nan = std::ranges::find_if(x, [](T value) { return is_nan(value); });
         return Integer{(nan != x.end() ? nan : std::min_element(x.begin(), x.end(), beats)) - x.begin()};
       });
     });

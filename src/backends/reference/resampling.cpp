@@ -44,10 +44,10 @@ void resample(const Step& step) {
     for (const Tap row : taps(i / to[1] % to[0], from[0], to[0], linear)) {
       for (const Tap column : taps(i % to[1], from[1], to[1], linear)) {
         const T value = values[(image * from[0] + row.position) * from[1] + column.position];
-        sum += value * static_cast<T>(row.weight * column.weight);
+        sum += value * static_cast<T>(row.weight) * static_cast<T>(column.weight);
       }
     }
-    store(step.result(), targets[i], quotient(sum, static_cast<T>(4 * to[0] * to[1])));
+    store(step.result(), targets[i], quotient(sum, 4 * static_cast<T>(element_count(to))));
   }
 }
 

@@ -1,6 +1,7 @@
 // Tensors as plain lists of wide numbers, and the orders in which operators visit them.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -25,14 +26,17 @@ void with_wide_type(DataType type, Function function) {
 inline Integer times(Integer a, Integer b) { return Integer{static_cast<uint64_t>(a) * static_cast<uint64_t>(b)}; }
 inline double times(double a, double b) { return a * b; }
 
+inline bool is_nan(double x) { return std::isnan(x); }
+inline bool is_nan(Integer /*x*/) { return false; }
+
 /// NaN if either side is.
 template <typename T>
 T lesser_of(T a, T b) {
-  return a < b || a != a ? a : b;
+  return a < b || is_nan(a) ? a : b;
 }
 template <typename T>
 T greater_of(T a, T b) {
-  return a > b || a != a ? a : b;
+  return a > b || is_nan(a) ? a : b;
 }
 template <typename T>
 T magnitude(T x) {
