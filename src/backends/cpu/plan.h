@@ -7,12 +7,19 @@
 #include <span>
 #include <vector>
 
+#include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/thread_pool.h"
 #include "backends/cpu/view.h"
 #include "core/arithmetic.h"
 #include "core/tensor.h"
 
 namespace weft::cpu {
+
+struct Machine {
+  const Kernels* kernels;
+  int threads;
+  int64_t cache_bytes;  ///< The second level, for each core.
+};
 
 /// What a step sees of the run that it is part of.
 class Frame {
@@ -27,7 +34,28 @@ class Frame {
 
   template <typename T = std::byte>
   [[nodiscard]] T* at(Address address) const {
+    if (address.buffer == redirected_.buffer)
+      return reinterpret_cast<T*>(redirected_memory_ + (address.offset - redirected_.offset));
     return reinterpret_cast<T*>(buffers_[address.buffer] + address.offset);
+  }
+  /// A line of the image at `address`.
+  [[nodiscard]] const float* line(Address address, int64_t index, int64_t line_size) const {
+    if (address.buffer == ring_buffer_) return reinterpret_cast<const float*>(ring_) + index % ring_lines_ * line_size;
+    return at<float>(address) + index * line_size;
+  }
+
+  // A Chain uses these to keep only a few lines of a buffer.
+
+  /// Byte `offset` of the buffer, and those after it, are now at `memory`.
+  void redirect(Address buffer, std::byte* memory, int64_t offset) {
+    redirected_ = {buffer.buffer, offset};
+    redirected_memory_ = memory;
+  }
+  /// Line i of the buffer is now line i % lines of `memory`.
+  void read_from_ring(Address buffer, const std::byte* memory, int64_t lines) {
+    ring_buffer_ = buffer.buffer;
+    ring_ = memory;
+    ring_lines_ = lines;
   }
 
   /// Calls `work(task, scratch)` for each task, on any thread, with that thread's scratch memory. No result may depend
@@ -56,6 +84,11 @@ class Frame {
   std::byte* scratch_;
   int64_t scratch_bytes_;
   ThreadPool* pool_;
+  Address redirected_ = {-1};
+  std::byte* redirected_memory_ = nullptr;
+  int ring_buffer_ = -1;
+  const std::byte* ring_ = nullptr;
+  int64_t ring_lines_ = 0;
 };
 
 using Step = std::function<void(const Frame&)>;

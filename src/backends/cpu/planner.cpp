@@ -50,6 +50,7 @@ View Planner::plan_view() {
 }
 
 void Planner::plan_outputs() {
+  close_chain();
   for (int64_t i = 0; i < std::ssize(schedule_.outputs); ++i) {
     const View& view = views_[schedule_.outputs[i]];
     Plan::Buffer& buffer = plan_.buffers[view.address.buffer];
@@ -101,7 +102,9 @@ bool Planner::can_overwrite(size_t input) const {
   const std::vector<int>& inputs = schedule_.entries[now_].inputs;
   const View& view = views_[inputs[input]];
   const auto shares_buffer = [&](int other) { return views_[other].address.buffer == view.address.buffer; };
-  return schedule_.entries[schedule_.entries[inputs[input]].storage].last_use == now_ &&
+  // In a chain, lines that one layer is done with may be yet to be read by another.
+  const bool in_chain = layer_ && !chain_.empty();
+  return !in_chain && schedule_.entries[schedule_.entries[inputs[input]].storage].last_use == now_ &&
          plan_.buffers[view.address.buffer].home == Home::kArena && view.type == node().type() && view.is_dense() &&
          blocks_[view.address.buffer].bytes == byte_size(view.type, extents_) &&
          view.size() == element_count(extents_) && std::ranges::count_if(inputs, shares_buffer) == 1;
@@ -141,7 +144,52 @@ View Planner::add_buffer(Plan::Buffer buffer, DataType type, const Extents& exte
   return {{static_cast<int>(blocks_.size()) - 1}, type, extents, dense_strides(extents)};
 }
 
+void Planner::begin_layer(const View& image, const Slide& down, int64_t weight_bytes) {
+  const int source = schedule_.entries[now_].inputs[0];
+  const bool joins = !chain_.empty() && source == chain_end_ && schedule_.entries[source].readers == 1 &&
+                     image.address.buffer == chain_.back().output.buffer &&
+                     blocks_[image.address.buffer].first_use == source &&
+                     Chain::gains_from(chain_, down, weight_bytes, machine_);
+  if (!joins) close_chain();
+  layer_ = Layer{.input = image.address,
+                 .down = down,
+                 .images = extents_[0],
+                 .line_pixels = extents_[2],
+                 .line_bytes = byte_size(node().type(), std::span(extents_).last(2)),
+                 .weight_bytes = weight_bytes};
+}
+
+void Planner::add_layer(Step step, decltype(Layer::run) run_lines, int64_t scratch_bytes) {
+  layer_->run = std::move(run_lines);
+  layer_->output = views_[now_].address;
+  layer_->scratch_bytes = scratch_bytes;
+
+  if (chain_.empty()) chain_start_ = now_;
+  std::vector<Layer> chain = std::exchange(chain_, {});
+  chain.push_back(*std::exchange(layer_, std::nullopt));
+  add_step(std::move(step), scratch_bytes);
+  chain_ = std::move(chain);
+  chain_end_ = now_;
+}
+
+void Planner::close_chain() {
+  std::vector<Layer> layers = std::exchange(chain_, {});
+  if (layers.size() < 2) return;
+  // The layers run at once, so all that any of them touches is in use from the first to the last.
+  for (Block& block : blocks_) {
+    if (block.last_use < chain_start_ || block.first_use > chain_end_) continue;
+    block.first_use = std::min(block.first_use, chain_start_);
+    block.last_use = std::max(block.last_use, chain_end_);
+  }
+  for (size_t i = 1; i < layers.size(); ++i) blocks_[layers[i].input.buffer].bytes = 0;
+  plan_.steps.resize(plan_.steps.size() - layers.size());
+  Chain chain(std::move(layers), machine_);
+  const int64_t scratch_bytes = chain.scratch_bytes();
+  add_step(std::move(chain), scratch_bytes);
+}
+
 void Planner::add_step(Step step, int64_t scratch_bytes) {
+  close_chain();
   plan_.steps.push_back(std::move(step));
   plan_.scratch_bytes = std::max(plan_.scratch_bytes, round_up(scratch_bytes, kAlignment));
 }

@@ -3,18 +3,12 @@
 #include <optional>
 #include <vector>
 
-#include "backends/cpu/kernels/kernels.h"
+#include "backends/cpu/chain.h"
 #include "backends/cpu/plan.h"
 #include "backends/cpu/schedule.h"
 #include "compiler/memory.h"
 
 namespace weft::cpu {
-
-struct Machine {
-  const Kernels* kernels;
-  int threads;
-  int64_t cache_bytes;  ///< The second level, for each core.
-};
 
 /// Turns a schedule into a plan, one node at a time. Views cost no step: they stay strides until a reader needs more.
 ///
@@ -50,11 +44,17 @@ class Planner {
   /// `scratch_bytes` is how much memory each of its threads needs.
   void add_step(Step step, int64_t scratch_bytes = 0);
 
+  /// A node that can be a Layer calls this once it has its inputs, and before it asks for its result.
+  void begin_layer(const View& image, const Slide& down, int64_t weight_bytes);
+  /// It then gives both its forms. `step` runs if the layer ends up in no Chain.
+  void add_layer(Step step, decltype(Layer::run) run_lines, int64_t scratch_bytes);
+
  private:
   Planner(const Schedule& schedule, const Bindings& bindings, const Machine& machine);
 
   void plan_node();
   View plan_view();
+  void close_chain();
   void plan_outputs();
   void place_buffers();
   View add_buffer(Plan::Buffer buffer, DataType type, const Extents& extents);
@@ -67,6 +67,10 @@ class Planner {
   std::vector<View> views_;    // for each entry
   int now_ = 0;
   Extents extents_;
+  std::vector<Layer> chain_;    // the last steps, which further layers may join
+  std::optional<Layer> layer_;  // between begin_layer and add_layer
+  int chain_start_ = 0;
+  int chain_end_ = 0;
 };
 
 /// A node that the CPU back end makes for itself.

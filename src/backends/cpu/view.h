@@ -12,6 +12,8 @@ namespace weft::cpu {
 struct Address {
   int buffer = 0;
   int64_t offset = 0;  ///< In bytes.
+
+  Address operator+(int64_t bytes) const { return {buffer, offset + bytes}; }
 };
 
 /// A strided array. Strides count elements, and may be zero or negative.

@@ -16,8 +16,11 @@ struct Prefetch {
   int64_t step;
 };
 
+/// Not inlined: in a loop over tiles, the compiler would keep each row's addresses up to date, and run out of
+/// registers.
 template <int kRows, int kVectors>
-HWY_INLINE void multiply_tile(const PanelProduct& product, int64_t row, const Part<float>& last, Prefetch& prefetch) {
+HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefetch& shared_prefetch) {
+  const Part<float> last(product.columns - (kVectors - 1) * kLanes);
   const auto load = [&](const float* from, int v) WEFTNN_INLINE {
     return v + 1 < kVectors ? LoadU(kF32, from + v * kLanes) : last.load(from + v * kLanes);
   };
@@ -40,6 +43,7 @@ HWY_INLINE void multiply_tile(const PanelProduct& product, int64_t row, const Pa
   }
 
   const float* b = product.b;
+  Prefetch prefetch = shared_prefetch;
   for (int64_t segment = 0; segment < product.segments; ++segment) {
     const float* a[kRows];
     WEFTNN_UNROLL for (int r = 0; r < kRows; ++r) a[r] = product.a[segment * product.rows + row + r];
@@ -52,6 +56,8 @@ HWY_INLINE void multiply_tile(const PanelProduct& product, int64_t row, const Pa
       for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = MulAdd(splat(a[r][k]), weights[v], sum); });
     }
   }
+
+  shared_prefetch = prefetch;
 
   if (finish.addend != nullptr) {
     const float* addend = finish.addend + row * stride;
@@ -70,15 +76,11 @@ HWY_INLINE void multiply_tile(const PanelProduct& product, int64_t row, const Pa
 
 /// Rows [first, end), in tiles of `rows`.
 template <int kVectors, int kRows = max_rows(kVectors)>
-HWY_NOINLINE void multiply_tiles(const PanelProduct& product, int64_t rows, int64_t first, int64_t end,
-                                 Prefetch& shared_prefetch) {
+void multiply_tiles(const PanelProduct& product, int64_t rows, int64_t first, int64_t end, Prefetch& prefetch) {
   if constexpr (kRows > 1) {
-    if (rows < kRows) return multiply_tiles<kVectors, kRows - 1>(product, rows, first, end, shared_prefetch);
+    if (rows < kRows) return multiply_tiles<kVectors, kRows - 1>(product, rows, first, end, prefetch);
   }
-  const Part<float> last(product.columns - (kVectors - 1) * kLanes);
-  Prefetch prefetch = shared_prefetch;
-  for (int64_t row = first; row < end; row += kRows) multiply_tile<kRows, kVectors>(product, row, last, prefetch);
-  shared_prefetch = prefetch;
+  for (int64_t row = first; row < end; row += kRows) multiply_tile<kRows, kVectors>(product, row, prefetch);
 }
 
 template <int kVectors = kPanelVectors>

@@ -30,9 +30,10 @@ class DirectConvolution final : public Operation {
 
     std::vector<Product::Part> parts;
     for (int64_t g = 0; g < conv_.groups; ++g) parts.push_back({g * channels, g * filter.extents[1], 0, g * columns});
-    add_product(planner,
-                {planner.extents()[0] * down.output * across.output, down.taps * across.taps, depth, columns,
-                 std::move(parts), read_windows(planner, image, down, across, depth * conv_.groups), filter.address});
+    planner.begin_layer(image, down, byte_size(filter.type, filter.extents));
+    add_product(planner, {planner.extents()[0] * down.output * across.output, down.taps * across.taps, depth, columns,
+                          std::move(parts), read_windows(planner, image, down, across, depth * conv_.groups),
+                          filter.address, across.output});
   }
 
  private:
@@ -59,7 +60,6 @@ WindowReader read_windows(Planner& planner, const View& image, const Slide& down
 }
 
 void WindowReader::operator()(const Frame& frame, int64_t first, int64_t count, const float** table) const {
-  const float* pixels = frame.at<float>(image);
   const float* padding = frame.at<float>(zeros);
   for (int64_t done = 0; done < count;) {
     const int64_t row = (first + done) / across.output;
@@ -69,7 +69,8 @@ void WindowReader::operator()(const Frame& frame, int64_t first, int64_t count, 
     for (int64_t tap_y = 0; tap_y < down.taps; ++tap_y) {
       const int64_t y = down.position(row % down.output, tap_y);
       const int64_t width = down.is_inside(y) ? across.input : 0;
-      const float* line = pixels + (row / down.output * down.input + (width > 0 ? y : 0)) * across.input * channels;
+      const float* line =
+          width > 0 ? frame.line(image, row / down.output * down.input + y, across.input * channels) : nullptr;
       for (int64_t tap_x = 0; tap_x < across.taps; ++tap_x, entries += count) {
         for (int64_t i = 0, x = across.position(first_x, tap_x); i < run; ++i, x += across.stride) {
           entries[i] = x >= 0 && x < width ? line + x * channels : padding;

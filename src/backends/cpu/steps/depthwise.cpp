@@ -16,9 +16,12 @@ struct DepthwiseStep {
 
   void operator()(const Frame& frame) const {
     const int64_t cost = across.output * epilogue.columns() * ceil_div(down.taps * across.taps, 4);
-    frame.parallel_ranges(batch * down.output, cost, [&](int64_t first, int64_t end, std::byte* scratch) {
-      for (int64_t row = first; row < end; ++row) convolve_row(frame, row, scratch);
-    });
+    frame.parallel_ranges(batch * down.output, cost,
+                          [&](int64_t first, int64_t end, std::byte* scratch) { (*this)(frame, first, end, scratch); });
+  }
+
+  void operator()(const Frame& frame, int64_t first, int64_t end, std::byte* scratch) const {
+    for (int64_t row = first; row < end; ++row) convolve_row(frame, row, scratch);
   }
 
   void convolve_row(const Frame& frame, int64_t row, std::byte* scratch) const {
@@ -27,7 +30,7 @@ struct DepthwiseStep {
     for (int64_t tap = 0; tap < down.taps; ++tap) {
       const int64_t y = down.position(row % down.output, tap);
       const int64_t line = row / down.output * down.input + y;
-      lines[tap] = down.is_inside(y) ? frame.at<float>(image) + line * across.input * channels : nullptr;
+      lines[tap] = down.is_inside(y) ? frame.line(image, line, across.input * channels) : nullptr;
     }
     const int64_t pixel = row * across.output;
     kernel({lines, across.input, frame.at<float>(filter), down.taps, across.taps, across.stride, across.dilation,
@@ -42,15 +45,18 @@ class DepthwiseConvolution final : public Operation {
 
   void plan(Planner& planner) const override {
     const auto [down, across] = slides(planner, window_);
-    DepthwiseStep step = {planner.kernels().depthwise,
-                          planner.dense_input(0).address,
-                          planner.dense_input(1).address,
-                          down,
-                          across,
-                          planner.extents()[0],
-                          Epilogue(planner, Epilogue::Host::kInPlace)};
+    const View& image = planner.dense_input(0);
+    const View& filter = planner.dense_input(1);
+    planner.begin_layer(image, down, byte_size(filter.type, filter.extents));
+    const DepthwiseStep step = {planner.kernels().depthwise,
+                                image.address,
+                                filter.address,
+                                down,
+                                across,
+                                planner.extents()[0],
+                                Epilogue(planner, Epilogue::Host::kInPlace)};
     const int64_t scratch_bytes = step.epilogue.scratch_bytes() + down.taps * static_cast<int64_t>(sizeof(float*));
-    planner.add_step(std::move(step), scratch_bytes);
+    planner.add_layer(step, step, scratch_bytes);
   }
 
  private:

@@ -86,8 +86,8 @@ int Epilogue::take_finish(const prim::Expression& expression, int64_t rows) {
 
 Finish Epilogue::finish(const Frame& frame, int64_t row, int64_t column) const {
   Finish finish = clamp_;
-  if (bias_) finish.bias = frame.at<float>(operands_[*bias_].address) + column;
-  if (addend_) finish.addend = frame.at<float>(operands_[*addend_].address) + row * columns_ + column;
+  if (bias_) finish.bias = frame.at<float>(operands_[*bias_].at(row, column));
+  if (addend_) finish.addend = frame.at<float>(operands_[*addend_].at(row, column));
   return finish;
 }
 
@@ -96,7 +96,7 @@ void Epilogue::complete(const Frame& frame, int64_t row, int64_t rows, int64_t c
   if (!rest_) return;
   std::array<Rows, prim::kMaxOperands> blocks;
   std::ranges::transform(operands_, blocks.begin(), [&](const Operand& operand) {
-    return Rows{frame.at(operand.address) + row * operand.row_bytes + column * operand.column_bytes, operand.row_bytes};
+    return Rows{frame.at(operand.at(row, column)), operand.row_bytes};
   });
   rest_->run(blocks, blocks[0], rows, columns, scratch);
 }

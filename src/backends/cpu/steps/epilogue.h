@@ -24,7 +24,7 @@ class Epilogue {
   [[nodiscard]] int64_t scratch_bytes() const { return rest_ ? rest_->scratch_bytes() : 0; }
 
   [[nodiscard]] float* result(const Frame& frame, int64_t row, int64_t column = 0) const {
-    return frame.at<float>(operands_[0].address) + row * columns_ + column;
+    return frame.at<float>(operands_[0].at(row, column));
   }
   /// For a block that starts at this element.
   [[nodiscard]] Finish finish(const Frame& frame, int64_t row, int64_t column = 0) const;
@@ -37,6 +37,10 @@ class Epilogue {
     Address address;
     int64_t row_bytes;  // 0 where it broadcasts
     int64_t column_bytes;
+
+    [[nodiscard]] Address at(int64_t row, int64_t column) const {
+      return address + (row * row_bytes + column * column_bytes);
+    }
   };
 
   /// Moves the start of the expression into the Finish, and returns the instruction that gives the finished value.

@@ -54,8 +54,23 @@ class ProductStep {
 
   void operator()(const Frame& frame) const {
     frame.parallel(tasks_, [&](int64_t task, std::byte* scratch) {
-      for (int64_t i = blocks_ * task / tasks_; i < blocks_ * (task + 1) / tasks_; ++i) run_block(frame, i, scratch);
+      for (int64_t i = blocks_ * task / tasks_; i < blocks_ * (task + 1) / tasks_; ++i) {
+        const bool same_weights = product_.parts.size() == 1 && panel_groups_ == 1;
+        run_block(frame, block(i), i + 1 == blocks_ || same_weights ? std::nullopt : std::optional(block(i + 1)),
+                  scratch);
+      }
     });
+  }
+
+  void operator()(const Frame& frame, int64_t first_line, int64_t end_line, std::byte* scratch) const {
+    const int64_t first = first_line * product_.line_rows;
+    const int64_t rows = end_line * product_.line_rows - first;
+    const int64_t step = std::min(round_up(ceil_div(rows, ceil_div(rows, block_rows_)), 8), block_rows_);
+    for (int64_t done = 0; done < rows; done += step) {
+      for (const Product::Part& part : product_.parts) {
+        run_block(frame, {&part, first + done, std::min(step, rows - done), 0, panels_.count()}, std::nullopt, scratch);
+      }
+    }
   }
 
  private:
@@ -116,18 +131,16 @@ class ProductStep {
             static_cast<size_t>(slice.segments * slice.depth * panels_.padded_columns(panel))};
   }
 
-  /// The weights that are read after this slice of this panel, unless they are the same ones.
-  [[nodiscard]] std::span<const float> upcoming(const Frame& frame, int64_t index, const Block& now, int64_t panel,
-                                                const Slice& slice) const {
+  /// The weights that are read after this slice of this panel.
+  [[nodiscard]] std::span<const float> upcoming(const Frame& frame, const Block& now, const std::optional<Block>& next,
+                                                int64_t panel, const Slice& slice) const {
     if (panel + 1 < now.end_panel) return weights(frame, now, panel + 1, slice);
     if (&slice != &slices_.back()) return weights(frame, now, now.first_panel, (&slice)[1]);
-    if (index + 1 == blocks_ || (product_.parts.size() == 1 && panel_groups_ == 1)) return {};
-    const Block next = block(index + 1);
-    return weights(frame, next, next.first_panel, slices_[0]);
+    return next ? weights(frame, *next, next->first_panel, slices_[0]) : std::span<const float>();
   }
 
-  void run_block(const Frame& frame, int64_t index, std::byte* scratch) const {
-    const Block now = block(index);
+  void run_block(const Frame& frame, const Block& now, const std::optional<Block>& following,
+                 std::byte* scratch) const {
     if (now.rows == 0) return;
     auto** table = reinterpret_cast<const float**>(scratch + epilogue_.scratch_bytes());
     product_.find_rows(frame, now.row, now.rows, table);
@@ -137,7 +150,7 @@ class ProductStep {
       for (int64_t panel = now.first_panel; panel < now.end_panel; ++panel) {
         const int64_t column = now.part->first_column + panels_.first_column(panel);
         const Finish finish = epilogue_.finish(frame, row, column);
-        const std::span<const float> next = upcoming(frame, index, now, panel, slice);
+        const std::span<const float> next = upcoming(frame, now, following, panel, slice);
         multiply_({.a = table + slice.first_segment * now.rows,
                    .a_offset = now.part->a_offset + slice.offset,
                    .rows = now.rows,
@@ -167,9 +180,10 @@ class ProductStep {
 }  // namespace
 
 void add_product(Planner& planner, Product product) {
-  ProductStep step(planner, std::move(product));
-  const int64_t scratch_bytes = step.scratch_bytes();
-  planner.add_step(std::move(step), scratch_bytes);
+  const bool is_layer = product.line_rows > 0;
+  const ProductStep step(planner, std::move(product));
+  if (is_layer) return planner.add_layer(step, step, step.scratch_bytes());
+  planner.add_step(step, step.scratch_bytes());
 }
 
 }  // namespace weft::cpu

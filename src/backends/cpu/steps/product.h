@@ -21,6 +21,7 @@ struct Product {
   std::vector<Part> parts;
   FindRows find_rows;
   Address b;
+  int64_t line_rows = 0;  ///< For a node that has begun a Layer, the rows in each of its lines.
 };
 
 /// Blocks the work for the caches, shares it among the threads, and runs the node's epilogue on each block.
