@@ -14,7 +14,7 @@ prim::Values optimize(prim::Values outputs);
 
 /// Small constant powers become products.
 prim::Value simplify_powers(const prim::Value& node, const Readers& readers);
-/// Spelled-out GELU, normalization and attention become single operations.
+/// Spelled-out GELU, swish, normalization and attention become single operations.
 prim::Value recognize(const prim::Value& node, const Readers& readers);
 /// Transposes move toward the outputs until they cancel, so that a network stays channels-last between convolutions.
 prim::Value sink_transposes(const prim::Value& node, const Readers& readers);

@@ -15,7 +15,7 @@ enum class Opcode : uint8_t {
   kCast, kAbs, kNeg, kSign,
   // One argument, a float.
   kCeil, kFloor, kRoundEven, kSqrt, kExp, kExpm1, kLog, kSin, kCos, kTan, kTanh, kErf,
-  kSigmoid, kSoftplus, kGelu,
+  kSigmoid, kSoftplus, kSwish, kHardSwish, kGelu,
   // Two arguments.
   kAdd, kSub, kMul, kDiv, kMin, kMax, kPow,
   // Two arguments; the result is a uint8 0 or 1.

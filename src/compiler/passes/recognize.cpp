@@ -49,6 +49,41 @@ Value gelu(const Value& node) {
   return nullptr;
 }
 
+/// The x of min(max(x, low), high).
+Value unclamped(const Value& value, double low, double high) {
+  const auto upper = with_scalar(value, Opcode::kMin);
+  const auto lower = upper ? with_scalar(upper->value, Opcode::kMax) : std::nullopt;
+  return lower && lower->scalar == low && upper->scalar == high ? lower->value : nullptr;
+}
+
+/// Whether `gate` is clamp(x + 3, 0, 6) / 6, or clamp(x / 6 + 0.5, 0, 1).
+bool is_hard_sigmoid(const Value& gate, const Value& x) {
+  const auto sixth_of = [](const Value& value) {
+    const auto scaled = with_scalar(value, Opcode::kMul);
+    return scaled && static_cast<float>(scaled->scalar) == 1.F / 6 ? scaled->value : nullptr;
+  };
+  const auto less = [](const Value& value, double term) {
+    const auto sum = value ? with_scalar(value, Opcode::kAdd) : std::nullopt;
+    return sum && sum->scalar == term ? sum->value : nullptr;
+  };
+  if (const Value sixfold = sixth_of(gate)) return less(unclamped(sixfold, 0, 6), 3) == x;
+  const Value sixth = less(unclamped(gate, 0, 1), 0.5);
+  return sixth && sixth_of(sixth) == x;
+}
+
+/// x * sigmoid(x), and its piecewise linear kin.
+Value swish(const Value& node, const Readers& readers) {
+  if (!is_op(node, Opcode::kMul)) return nullptr;
+  for (const int side : {0, 1}) {
+    const Value& x = node->input(side);
+    const Value& gate = node->input(1 - side);
+    if (!readers.only_one(gate)) continue;
+    if (is_op(gate, Opcode::kSigmoid) && gate->input() == x) return map(Opcode::kSwish, {x});
+    if (is_hard_sigmoid(gate, x)) return map(Opcode::kHardSwish, {x});
+  }
+  return nullptr;
+}
+
 const Axes* mean_axes(const Value& value) {
   const auto* reduce = value->as<Reduce>();
   return reduce != nullptr && reduce->reduction == Reduction::kMean ? &reduce->axes : nullptr;
@@ -98,6 +133,7 @@ Value attention(const Value& node, const Readers& readers) {
 Value recognize(const Value& node, const Readers& readers) {
   if (node->type() != DataType::kFloat32) return nullptr;
   if (Value found = gelu(node)) return found;
+  if (Value found = swish(node, readers)) return found;
   if (Value found = normalization(node)) return found;
   return attention(node, readers);
 }

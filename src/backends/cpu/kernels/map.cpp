@@ -23,10 +23,20 @@ class Reader {
 
 template <Opcode kOpcode, typename T, typename... Readers>
 HWY_INLINE void map_rows(const Rows result, int64_t rows, int64_t columns, const Readers... readers) {
+  // An activation is one long chain of dependent instructions. Several abreast keep the processor's pipes full.
+  constexpr int kAbreast = kOpcode >= Opcode::kTanh && needs_float(kOpcode) ? kRegisters / 8 : 1;
   for (int64_t row = 0; row < rows; ++row) {
     T* to = reinterpret_cast<T*>(result.data + row * result.stride);
-    for_vectors<T>(columns, [&](int64_t i, const auto& access) WEFTNN_INLINE {
-      access.store(apply<kOpcode>(access.load(readers.at(row, i))...), to + i);
+    int64_t done = 0;
+    for (; kAbreast > 1 && done + kAbreast * kLanesOf<T> <= columns; done += kAbreast * kLanesOf<T>) {
+      Vector<T> results[kAbreast];
+      WEFTNN_UNROLL for (int v = 0; v < kAbreast; ++v) {
+        results[v] = apply<kOpcode>(LoadU(Tag<T>(), readers.at(row, done + v * kLanesOf<T>))...);
+      }
+      WEFTNN_UNROLL for (int v = 0; v < kAbreast; ++v) StoreU(results[v], Tag<T>(), to + done + v * kLanesOf<T>);
+    }
+    for_vectors<T>(columns - done, [&](int64_t i, const auto& access) WEFTNN_INLINE {
+      access.store(apply<kOpcode>(access.load(readers.at(row, done + i))...), to + done + i);
     });
   }
 }

@@ -110,11 +110,63 @@ HWY_INLINE Floats sigmoid(Floats x) {
   return Div(IfThenElse(Lt(x, Zero(kF32)), e, splat(1)), Add(e, splat(1)));
 }
 
+HWY_INLINE Floats hard_swish(Floats x) {
+  return Mul(x, Mul(clamp(Add(x, splat(3)), Zero(kF32), splat(6)), splat(1.F / 6)));
+}
+
 HWY_INLINE Floats softplus(Floats x) {
   const Floats e = exp_of_bounded(Neg(Abs(x)));
   const Floats sum = Add(e, splat(1));
   const Floats lost = Sub(e, Sub(sum, splat(1)));  // what rounding the sum dropped
   return Add(Max(x, Zero(kF32)), Add(log(sum), Div(lost, sum)));
+}
+
+/// x as a whole number of quarter turns, and the sine and cosine of what is left.
+struct Angle {
+  Vector<int32_t> quarters;
+  Floats sine, cosine;
+};
+
+/// `from_angle` where three floats of pi / 2 are enough to reduce x, and `exact` for the rare lanes where they aren't.
+template <typename FromAngle, typename Exact>
+HWY_INLINE Floats trigonometric(Floats x, FromAngle from_angle, Exact exact) {
+  if constexpr (!HWY_NATIVE_FMA) return lanewise(exact, x);
+  const Floats n = Round(Mul(x, splat(0.636619772F)));
+  Floats r = NegMulAdd(n, splat(0x1.921fb6p0F), x);
+  r = NegMulAdd(n, splat(-0x1.777a5cp-25F), r);
+  r = NegMulAdd(n, splat(-0x1.ee59dap-50F), r);
+  r = IfThenElse(Eq(x, Zero(kF32)), x, r);  // keeps the sign of zero
+  // Taylor's series, for |r| <= pi / 4.
+  const Floats r2 = Mul(r, r);
+  const Floats sine = MulAdd(Mul(r, r2), polynomial(r2, -1.F / 6, 1.F / 120, -1.F / 5040, 1.F / 362880), r);
+  const Floats cosine = polynomial(r2, 1.F, -1.F / 2, 1.F / 24, -1.F / 720, 1.F / 40320, -1.F / 3628800);
+  const Floats result = from_angle(Angle{NearestInt(n), CopySign(sine, r), cosine});
+  const auto is_huge = Gt(Abs(x), splat(0x1p17F));
+  return AllFalse(kF32, is_huge) ? result : IfThenElse(is_huge, lanewise(exact, x), result);
+}
+
+HWY_INLINE auto is_odd(Vector<int32_t> quarters) { return RebindMask(kF32, TestBit(quarters, Set(kI32, 1))); }
+
+HWY_INLINE Floats sine_after(const Angle& angle, int more_quarters) {
+  const auto quarters = Add(angle.quarters, Set(kI32, more_quarters));
+  const Floats sign = BitCast(kF32, ShiftLeft<31>(ShiftRight<1>(quarters)));
+  return Xor(IfThenElse(is_odd(quarters), angle.cosine, angle.sine), sign);
+}
+
+HWY_INLINE Floats sin(Floats x) {
+  return trigonometric(
+      x, [](const Angle& a) WEFTNN_INLINE { return sine_after(a, 0); }, [](float v) { return __builtin_sinf(v); });
+}
+
+HWY_INLINE Floats cos(Floats x) {
+  return trigonometric(
+      x, [](const Angle& a) WEFTNN_INLINE { return sine_after(a, 1); }, [](float v) { return __builtin_cosf(v); });
+}
+
+HWY_INLINE Floats tan(Floats x) {
+  return trigonometric(
+      x, [](const Angle& a) WEFTNN_INLINE { return Div(sine_after(a, 0), sine_after(a, 1)); },
+      [](float v) { return __builtin_tanf(v); });
 }
 
 /// Beyond this, the normal distribution's tail is 0 in float32.

@@ -41,13 +41,15 @@ HWY_INLINE Floats apply_to_floats(Floats x) {
   if constexpr (kOpcode == Opcode::kExp) return exp(x);
   if constexpr (kOpcode == Opcode::kExpm1) return expm1(x);
   if constexpr (kOpcode == Opcode::kLog) return log(x);
-  if constexpr (kOpcode == Opcode::kSin) return lanewise([](float v) { return __builtin_sinf(v); }, x);
-  if constexpr (kOpcode == Opcode::kCos) return lanewise([](float v) { return __builtin_cosf(v); }, x);
-  if constexpr (kOpcode == Opcode::kTan) return lanewise([](float v) { return __builtin_tanf(v); }, x);
+  if constexpr (kOpcode == Opcode::kSin) return sin(x);
+  if constexpr (kOpcode == Opcode::kCos) return cos(x);
+  if constexpr (kOpcode == Opcode::kTan) return tan(x);
   if constexpr (kOpcode == Opcode::kTanh) return tanh(x);
   if constexpr (kOpcode == Opcode::kErf) return erf(x);
   if constexpr (kOpcode == Opcode::kSigmoid) return sigmoid(x);
   if constexpr (kOpcode == Opcode::kSoftplus) return softplus(x);
+  if constexpr (kOpcode == Opcode::kSwish) return Mul(x, sigmoid(x));
+  if constexpr (kOpcode == Opcode::kHardSwish) return hard_swish(x);
   if constexpr (kOpcode == Opcode::kGelu) return gelu(x);
 }
 
@@ -81,9 +83,9 @@ HWY_INLINE V apply(V a, V b) {
   if constexpr (kOpcode == Opcode::kDiv && !kFloat) return lanewise(integer_quotient<T>, a, b);
   if constexpr (kOpcode == Opcode::kPow && kFloat) return lanewise([](T x, T y) { return __builtin_powf(x, y); }, a, b);
   if constexpr (kOpcode == Opcode::kPow && !kFloat) return lanewise(integer_power<T>, a, b);
-  if constexpr (kOpcode == Opcode::kMin && kFloat) return IfThenElse(Or(Lt(a, b), IsNaN(a)), a, b);
+  if constexpr (kOpcode == Opcode::kMin && kFloat) return IfThenElse(IsNaN(a), a, min_or_second(a, b));
   if constexpr (kOpcode == Opcode::kMin && !kFloat) return Min(a, b);
-  if constexpr (kOpcode == Opcode::kMax && kFloat) return IfThenElse(Or(Gt(a, b), IsNaN(a)), a, b);
+  if constexpr (kOpcode == Opcode::kMax && kFloat) return IfThenElse(IsNaN(a), a, max_or_second(a, b));
   if constexpr (kOpcode == Opcode::kMax && !kFloat) return Max(a, b);
   if constexpr (kOpcode == Opcode::kEqual) return IfThenElseZero(Eq(a, b), one);
   if constexpr (kOpcode == Opcode::kNotEqual) return IfThenZeroElse(Eq(a, b), one);

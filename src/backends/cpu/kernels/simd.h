@@ -93,11 +93,14 @@ HWY_INLINE void for_vectors(int64_t count, Body body) {
   if (i < count) body(i, Part<T>(count - i));
 }
 
+// The second argument when either is NaN, which is what x86 does. Highway makes no promise, and on Arm it drops the
+// NaN.
+HWY_INLINE Floats min_or_second(Floats a, Floats b) { return HWY_ARCH_X86 ? Min(a, b) : IfThenElse(Lt(a, b), a, b); }
+HWY_INLINE Floats max_or_second(Floats a, Floats b) { return HWY_ARCH_X86 ? Max(a, b) : IfThenElse(Gt(a, b), a, b); }
+
 /// `value` within bounds that aren't NaN. A NaN stays one.
 HWY_INLINE Floats clamp(Floats value, Floats low, Floats high) {
-  // x86 returns the second argument when either is NaN. Highway makes no promise, and on Arm it drops the NaN.
-  const Floats clamped = Min(high, Max(low, value));
-  return HWY_ARCH_X86 ? clamped : IfThenElse(IsNaN(value), value, clamped);
+  return min_or_second(high, max_or_second(low, value));
 }
 
 /// Stores a sum that already has its bias at `output + at`, with the rest of the Finish.

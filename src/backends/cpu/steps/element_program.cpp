@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "core/arithmetic.h"
 #include "primitives/build.h"
@@ -27,6 +28,7 @@ class ElementProgram::Compiler {
     // A result that no call made, such as an operand that needs no widening, still has to be copied.
     if (result.slot.kind != Slot::Kind::kRegister) call(kernels_.cast(result.type, last.type), {result}, last.type);
     program_.calls_.back().result.kind = Slot::Kind::kResult;
+    program_.arrays_.push_back(program_.calls_.back().result);
     share_registers();
   }
 
@@ -69,6 +71,7 @@ class ElementProgram::Compiler {
     const int64_t bytes = byte_size(instruction.type);
     const bool repeats = repeats_[instruction.operand];
     const Value value = {{Slot::Kind::kOperand, instruction.operand, repeats ? 0 : bytes}, instruction.type};
+    program_.arrays_.push_back(value.slot);
     return repeats ? call(kernels_.splat(bytes), {value}, value.type) : value;
   }
 
@@ -149,6 +152,15 @@ ElementProgram::ElementProgram(const Kernels& kernels, const prim::Expression& e
 
 void ElementProgram::run(std::span<const Rows> operands, const Rows& result, int64_t rows, int64_t columns,
                          std::byte* scratch) const {
+  const auto array_of = [&](const Slot& slot) {
+    return slot.kind == Slot::Kind::kOperand ? operands[slot.index] : result;
+  };
+  // Short rows that follow one another without gaps are one long row.
+  const auto is_gapless = [&](const Slot& slot) {
+    return slot.column_bytes > 0 && array_of(slot).stride == columns * slot.column_bytes;
+  };
+  if (std::ranges::all_of(arrays_, is_gapless)) columns *= std::exchange(rows, 1);
+
   const int64_t block_columns = std::min(round_up(columns, kMaxVectorBytes / sizeof(float)), kBlockSize);
   const int64_t block_rows = kBlockSize / block_columns;
   for (int64_t row = 0; row < rows; row += block_rows) {
@@ -159,7 +171,7 @@ void ElementProgram::run(std::span<const Rows> operands, const Rows& result, int
         }
         if (slot.kind == Slot::Kind::kLiteral)
           return {const_cast<std::byte*>(literals_[slot.index].bytes.data()), 0, true};
-        const Rows& whole = slot.kind == Slot::Kind::kOperand ? operands[slot.index] : result;
+        const Rows whole = array_of(slot);
         return {whole.data + row * whole.stride + column * slot.column_bytes, whole.stride};
       };
       for (const Call& call : calls_) {

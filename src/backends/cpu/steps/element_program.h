@@ -48,6 +48,7 @@ class ElementProgram {
   };
 
   std::vector<Call> calls_;
+  std::vector<Slot> arrays_;  // the operands that are read, and the result
   std::vector<Literal> literals_;
   int register_count_ = 0;
   int64_t cost_ = 0;
