@@ -1,5 +1,7 @@
 #include "core/tensor.h"
 
+#include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "core/error.h"
@@ -31,6 +33,29 @@ Tensor Tensor::borrow(DataType type, Extents extents, const void* memory) {
   return {type, std::move(extents), std::shared_ptr<std::byte>(std::shared_ptr<void>(), bytes)};
 }
 
+Tensor Tensor::in_file(DataType type, Extents extents, std::shared_ptr<const MappedFile> file, const std::byte* start) {
+  const MappedFile* source = file.get();
+  Tensor tensor(type, std::move(extents), {std::move(file), const_cast<std::byte*>(start)});
+  tensor.file_ = source;
+  return tensor;
+}
+
+void Tensor::read_into(std::byte* to, int64_t first, int64_t end) const {
+  constexpr int64_t kPiece = int64_t{4} << 20;
+  for (; first < end; first += kPiece) {
+    const std::span<const std::byte> piece(data() + first, std::min(kPiece, end - first));
+    std::ranges::copy(piece, to + first);
+    if (file_ != nullptr) file_->release(piece);
+  }
+}
+
+Tensor Tensor::loaded() const {
+  if (!is_in_file()) return *this;
+  Tensor copy(type_, extents_);
+  read_into(copy.data(), 0, byte_size());
+  return copy;
+}
+
 Tensor Tensor::of(DataType type, Extents extents, std::span<const Number> values) {
   Tensor tensor(type, std::move(extents));
   ensure(tensor.size() == std::ssize(values), "a tensor is given one value for each element");
@@ -43,7 +68,9 @@ Number Tensor::at(int64_t index) const {
     const int bits = std::to_integer<int>((data()[index / 2] >> nibble_shift(index)) & kNibble);
     return type_ == DataType::kInt4 && bits >= 8 ? bits - 16 : bits;
   }
-  return with_type(type_, [&]<typename T>(T) { return Number(elements<T>()[index]); });
+  return with_type(type_, [&]<typename T>(T) { T value;
+ std::memcpy(&value, data() + index * sizeof value, sizeof value);
+ return Number(value); });
 }
 
 void Tensor::set(int64_t index, Number value) {

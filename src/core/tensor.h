@@ -11,7 +11,11 @@
 
 namespace weft {
 
-/// A dense row-major array in host memory, aligned at least to its element size. Copies share the memory.
+class MappedFile;
+
+/// A dense row-major array in host memory. Copies share the memory.
+///
+/// It is aligned at least to its element size, unless it is still in a file.
 class Tensor {
  public:
   /// With new, uninitialised memory.
@@ -20,6 +24,9 @@ class Tensor {
   Tensor(DataType type, Extents extents, std::shared_ptr<std::byte> memory);
   /// Over memory that the caller keeps alive.
   static Tensor borrow(DataType type, Extents extents, const void* memory);
+  /// Over part of a file, so that weights can be packed without ever being in memory twice. Nothing that is kept may stay
+  /// in a file, since exporters overwrite them in place.
+  static Tensor in_file(DataType type, Extents extents, std::shared_ptr<const MappedFile> file, const std::byte* start);
   /// With `values` converted to `type`, one for each element.
   static Tensor of(DataType type, Extents extents, std::span<const Number> values);
   static Tensor scalar(DataType type, Number value) { return of(type, {}, {&value, 1}); }
@@ -32,7 +39,13 @@ class Tensor {
 
   [[nodiscard]] const std::shared_ptr<std::byte>& memory() const { return memory_; }
   [[nodiscard]] std::byte* data() const { return memory_.get(); }
-  /// Not for packed types.
+  [[nodiscard]] bool is_in_file() const { return file_ != nullptr; }
+  /// Copies bytes [first, end) to the same place in `to`. Those in a file leave the process's memory as they are read.
+  void read_into(std::byte* to, int64_t first, int64_t end) const;
+  /// The same values, not in a file.
+  [[nodiscard]] Tensor loaded() const;
+
+  /// Not for packed types, or tensors in a file.
   template <typename T>
   [[nodiscard]] std::span<T> elements() const {
     return {reinterpret_cast<T*>(data()), static_cast<size_t>(size_)};
@@ -48,6 +61,7 @@ class Tensor {
   int64_t byte_size_;
   int64_t size_;
   std::shared_ptr<std::byte> memory_;
+  const MappedFile* file_ = nullptr;  // memory_ keeps it alive
 };
 
 }  // namespace weft

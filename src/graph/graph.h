@@ -35,6 +35,13 @@ struct Graph {
   std::vector<OperandId> outputs;     ///< Likewise. Any operand may be an output, and more than once.
   Signature signature;
 
+  /// Leaves no constant in a file.
+  void load_constants() {
+    for (OperandInfo& operand : operands) {
+      if (operand.constant) operand.constant = operand.constant->loaded();
+    }
+  }
+
   [[nodiscard]] const OperandInfo& operator[](OperandId id) const { return operands[static_cast<size_t>(id)]; }
 };
 

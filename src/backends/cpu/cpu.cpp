@@ -21,6 +21,7 @@ class CpuBackend final : public Backend {
       : kernels_(&kernels), pool_(std::make_shared<ThreadPool>(threads)), optimize_(optimize) {}
 
   [[nodiscard]] std::unique_ptr<Executable> compile(Graph graph) const override {
+    if (!optimize_) graph.load_constants();  // otherwise folding does
     return std::make_unique<CpuExecutable>(prepare(lower(graph)), *kernels_, pool_);
   }
 

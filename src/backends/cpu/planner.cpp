@@ -28,7 +28,7 @@ void Planner::plan_node() {
     result();
   } else if (const auto* input = node().as<prim::Input>()) {
     views_[now_] = add_buffer({Home::kInput, static_cast<int64_t>(input->index)}, node().type(), extents_);
-  } else if (const auto* weights = node().as<prim::Constant>()) {
+  } else if (const auto* weights = node().as<prim::Constant>(); weights != nullptr && !weights->tensor.is_in_file()) {
     views_[now_] = constant(weights->tensor);
   } else if (node().is_view()) {
     views_[now_] = plan_view();

@@ -71,6 +71,7 @@ class Interpreter final : public Executable {
 class ReferenceBackend final : public Backend {
  public:
   [[nodiscard]] std::unique_ptr<Executable> compile(Graph graph) const override {
+    graph.load_constants();
     return std::make_unique<Interpreter>(std::move(graph));
   }
   [[nodiscard]] std::string description() const override { return "reference"; }

@@ -15,7 +15,8 @@ Values fold_constants(const Values& outputs, const Evaluator& evaluate) {
   const auto want = [&](Value value) {
     if (!value->is_fixed()) return;
     while (value->is<Reshape, Expand>()) value = value->input();  // free as they are, and an Expand may be huge
-    if (!value->is<Constant>() && seen.insert(value).second) wanted.push_back(value);
+    const bool is_ready = value->is<Constant>() && !value->as<Constant>()->tensor.is_in_file();
+    if (!is_ready && seen.insert(value).second) wanted.push_back(value);
   };
   const Values order = in_order(outputs);
   for (const Value& node : order) {

@@ -173,8 +173,8 @@ class Importer {
 
 Graph import_model(const std::filesystem::path& path) {
   return within(path.string(), [&] {
-    const MappedFile file(path);
-    const ModelProto model = parse_model({reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()});
+    const auto file = std::make_shared<const MappedFile>(path);
+    const ModelProto model = parse_model({reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size()});
     refuse_unsupported_operators(model.graph);
     TensorReader tensors(path, file);
     return Importer(checked_opset(model), tensors).import(model.graph);

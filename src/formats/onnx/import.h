@@ -6,7 +6,7 @@
 
 namespace weft::onnx {
 
-/// The graph doesn't refer to the file afterwards. Errors start with the path.
+/// Large constants stay in the file until the graph is compiled. Errors start with the path.
 Graph import_model(const std::filesystem::path& path);
 
 }  // namespace weft::onnx

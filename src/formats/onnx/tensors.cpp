@@ -27,19 +27,14 @@ constexpr auto kTypeNames = std::to_array<std::string_view>(
      "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4",      "int4",      "float4e2m1",
      "float8e8m0",     "uint2",      "int2",           "float6e2m3", "float6e3m2"});
 
-Tensor from_bytes(DataType type, const Extents& extents, Bytes bytes, const MappedFile& file) {
+Tensor from_bytes(DataType type, const Extents& extents, Bytes bytes, const SharedFile& file) {
   if (const int64_t needed = byte_size(type, extents); std::ssize(bytes) != needed) {
     fail(ErrorCode::kInvalidFile, "it has {} bytes of data, but {}{} takes {}", bytes.size(), type, extents, needed);
   }
-  // In pieces, so that a large tensor is never in memory twice.
-  constexpr size_t kPiece = size_t{4} << 20;
-  Tensor tensor(type, extents);
-  for (size_t done = 0; done < bytes.size(); done += kPiece) {
-    const Bytes piece = bytes.subspan(done, std::min(kPiece, bytes.size() - done));
-    std::ranges::copy(piece, tensor.data() + done);
-    file.release(piece);
-  }
-  return tensor;
+  // Small tensors are the ones that importers and passes compute with, and they share their pages with others.
+  constexpr size_t kLarge = 16384;
+  const Tensor tensor = Tensor::in_file(type, extents, file, bytes.data());
+  return bytes.size() < kLarge ? tensor.loaded() : tensor;
 }
 
 /// Each item holds an element in its low bytes, float16's bit pattern included.
@@ -93,28 +88,28 @@ Tensor TensorReader::read(const TensorProto& proto) {
   if (proto.raw_data) return from_bytes(type, proto.dims, std::as_bytes(std::span(*proto.raw_data)), model_file_);
   Tensor tensor = type == DataType::kFloat32 ? from_items(type, proto.dims, proto.float_data())
                                              : from_items(type, proto.dims, proto.integer_data());
-  model_file_.release(std::as_bytes(std::span(proto.encoded)));
+  model_file_->release(std::as_bytes(std::span(proto.encoded)));
   return tensor;
 }
 
 Tensor TensorReader::read_external(const TensorProto& proto, DataType type) {
   const TensorProto::External& external = proto.external.value();
   try {
-    const MappedFile& file = external_file(external.location);
-    const size_t size = file.bytes().size();
+    const SharedFile& file = external_file(external.location);
+    const size_t size = file->bytes().size();
     const size_t offset = parse_byte_count("offset", external.offset.value_or("0"));
     const size_t length = external.length ? parse_byte_count("length", *external.length) : byte_size(type, proto.dims);
     if (offset > size || length > size - offset) {
       fail(ErrorCode::kInvalidFile, "the file looks truncated: it has {} bytes, but the tensor takes {} from offset {}",
            size, length, offset);
     }
-    return from_bytes(type, proto.dims, file.bytes().subspan(offset, length), file);
+    return from_bytes(type, proto.dims, file->bytes().subspan(offset, length), file);
   } catch (const Error& error) {
     throw error.within(text("external data {}", quote(external.location)));
   }
 }
 
-const MappedFile& TensorReader::external_file(std::string_view location) {
+const SharedFile& TensorReader::external_file(std::string_view location) {
   if (const auto open = external_files_.find(location); open != external_files_.end()) return open->second;
   const auto refuse = [] { fail(ErrorCode::kInvalidFile, "the file must be inside the model's folder"); };
   const fs::path relative = fs::path(location).lexically_normal();
@@ -125,7 +120,7 @@ const MappedFile& TensorReader::external_file(std::string_view location) {
   const fs::path folder = resolve(fs::path(".") / model_path_.parent_path());
   const fs::path file = resolve(folder / relative);
   if (!is_inside(file, folder) && !is_inside(file, resolve(model_path_).parent_path())) refuse();
-  return external_files_.try_emplace(location, file).first->second;
+  return external_files_.emplace(location, std::make_shared<MappedFile>(file)).first->second;
 }
 
 }  // namespace weft::onnx

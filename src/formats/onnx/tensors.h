@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -22,21 +23,23 @@ struct ElementType {
 /// For a TensorProto.DataType. Refuses those that WebNN lacks.
 ElementType element_type(int64_t code);
 
-/// Copies tensors out of a model's file and the external files beside it.
+using SharedFile = std::shared_ptr<const MappedFile>;
+
+/// Reads tensors from a model's file and the external files beside it.
 class TensorReader {
  public:
-  TensorReader(std::filesystem::path model_path, const MappedFile& model_file)
-      : model_path_(std::move(model_path)), model_file_(model_file) {}
+  TensorReader(std::filesystem::path model_path, SharedFile model_file)
+      : model_path_(std::move(model_path)), model_file_(std::move(model_file)) {}
 
   Tensor read(const TensorProto& proto);
 
  private:
   Tensor read_external(const TensorProto& proto, DataType type);
-  const MappedFile& external_file(std::string_view location);
+  const SharedFile& external_file(std::string_view location);
 
   std::filesystem::path model_path_;
-  const MappedFile& model_file_;
-  std::map<std::string_view, MappedFile> external_files_;
+  SharedFile model_file_;
+  std::map<std::string_view, SharedFile> external_files_;
 };
 
 }  // namespace weft::onnx

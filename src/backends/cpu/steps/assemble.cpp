@@ -49,6 +49,15 @@ void plan(Planner& planner, const prim::Concat& concat) {
   }
 }
 
+void plan(Planner& planner, const prim::Constant& in_file) {
+  planner.add_step([tensor = in_file.tensor, to = planner.result().address](const Frame& frame) {
+    constexpr int64_t kPiece = 256 << 10;
+    frame.parallel_ranges(ceil_div(tensor.byte_size(), kPiece), kPiece, [&](int64_t first, int64_t end, std::byte*) {
+      tensor.read_into(frame.at(to), first * kPiece, std::min(end * kPiece, tensor.byte_size()));
+    });
+  });
+}
+
 void plan(Planner& planner, const prim::Measure& measure) {
   Tensor sizes(DataType::kInt64, planner.extents());
   std::ranges::transform(measure.dims, sizes.elements<int64_t>().begin(),

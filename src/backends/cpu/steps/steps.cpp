@@ -10,7 +10,7 @@ void add_steps(Planner& planner) {
         } else if constexpr (requires { plan(planner, primitive); }) {
           plan(planner, primitive);
         } else {
-          ensure(false, "sources, views and products are dealt with before steps are made");
+          ensure(false, "inputs, views and products are dealt with before steps are made");
         }
       },
       planner.node().primitive());

@@ -8,6 +8,7 @@ namespace weft::cpu {
 /// Plans the node in hand, with one of the functions below.
 void add_steps(Planner& planner);
 
+void plan(Planner& planner, const prim::Constant& in_file);
 void plan(Planner& planner, const prim::Measure& measure);
 void plan(Planner& planner, const prim::Iota& iota);
 void plan(Planner& planner, const prim::Concat& concat);
