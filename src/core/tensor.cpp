@@ -10,6 +10,15 @@
 namespace weft {
 namespace {
 
+/// Marks the memory itself as being in a file, so that every tensor over it knows.
+struct FileHold {
+  std::shared_ptr<const MappedFile> file;
+  void operator()(std::byte* /*memory*/) const {}
+};
+
+}  // namespace
+namespace {
+
 constexpr std::byte kNibble{0xF};
 
 int nibble_shift(int64_t index) { return index % 2 == 0 ? 0 : 4; }
@@ -34,10 +43,12 @@ Tensor Tensor::borrow(DataType type, Extents extents, const void* memory) {
 }
 
 Tensor Tensor::in_file(DataType type, Extents extents, std::shared_ptr<const MappedFile> file, const std::byte* start) {
-  const MappedFile* source = file.get();
-  Tensor tensor(type, std::move(extents), {std::move(file), const_cast<std::byte*>(start)});
-  tensor.file_ = source;
-  return tensor;
+  return {type, std::move(extents), {const_cast<std::byte*>(start), FileHold{std::move(file)}}};
+}
+
+const MappedFile* Tensor::file() const {
+  const auto* hold = std::get_deleter<FileHold>(memory_);
+  return hold != nullptr ? hold->file.get() : nullptr;
 }
 
 void Tensor::read_into(std::byte* to, int64_t first, int64_t end) const {
@@ -45,7 +56,7 @@ void Tensor::read_into(std::byte* to, int64_t first, int64_t end) const {
   for (; first < end; first += kPiece) {
     const std::span<const std::byte> piece(data() + first, std::min(kPiece, end - first));
     std::ranges::copy(piece, to + first);
-    if (file_ != nullptr) file_->release(piece);
+    if (is_in_file()) file()->release(piece);
   }
 }
 
@@ -68,9 +79,11 @@ Number Tensor::at(int64_t index) const {
     const int bits = std::to_integer<int>((data()[index / 2] >> nibble_shift(index)) & kNibble);
     return type_ == DataType::kInt4 && bits >= 8 ? bits - 16 : bits;
   }
-  return with_type(type_, [&]<typename T>(T) { T value;
- std::memcpy(&value, data() + index * sizeof value, sizeof value);
- return Number(value); });
+  return with_type(type_, [&]<typename T>(T) {
+    T value;
+    std::memcpy(&value, data() + index * sizeof value, sizeof value);
+    return Number(value);
+  });
 }
 
 void Tensor::set(int64_t index, Number value) {

@@ -24,8 +24,8 @@ class Tensor {
   Tensor(DataType type, Extents extents, std::shared_ptr<std::byte> memory);
   /// Over memory that the caller keeps alive.
   static Tensor borrow(DataType type, Extents extents, const void* memory);
-  /// Over part of a file, so that weights can be packed without ever being in memory twice. Nothing that is kept may stay
-  /// in a file, since exporters overwrite them in place.
+  /// Over part of a file, so that weights can be packed without ever being in memory twice. Nothing that is kept may
+  /// stay in a file, since exporters overwrite them in place.
   static Tensor in_file(DataType type, Extents extents, std::shared_ptr<const MappedFile> file, const std::byte* start);
   /// With `values` converted to `type`, one for each element.
   static Tensor of(DataType type, Extents extents, std::span<const Number> values);
@@ -39,7 +39,7 @@ class Tensor {
 
   [[nodiscard]] const std::shared_ptr<std::byte>& memory() const { return memory_; }
   [[nodiscard]] std::byte* data() const { return memory_.get(); }
-  [[nodiscard]] bool is_in_file() const { return file_ != nullptr; }
+  [[nodiscard]] bool is_in_file() const { return file() != nullptr; }
   /// Copies bytes [first, end) to the same place in `to`. Those in a file leave the process's memory as they are read.
   void read_into(std::byte* to, int64_t first, int64_t end) const;
   /// The same values, not in a file.
@@ -56,12 +56,13 @@ class Tensor {
   void set(int64_t index, Number value);
 
  private:
+  [[nodiscard]] const MappedFile* file() const;
+
   DataType type_;
   Extents extents_;
   int64_t byte_size_;
   int64_t size_;
   std::shared_ptr<std::byte> memory_;
-  const MappedFile* file_ = nullptr;  // memory_ keeps it alive
 };
 
 }  // namespace weft
