@@ -87,6 +87,22 @@ TEST(SpelledGelu, MatchesInAnyOrder) {
   check({hidden * erf_term(hidden) * half}, kSums);
 }
 
+TEST(SpelledSwish, MatchesAndNearMisses) {
+  const Value x = input({5, 33}, uniform(-8, 8));
+  const auto gate = [](const Value& of, double alpha, double beta) {
+    return op("hardSigmoid", {of}, {{"alpha", alpha}, {"beta", beta}});
+  };
+  const Value relu6 = op("clamp", {x + constant(3)}, {{"minValue", 0}, {"maxValue", 6}});
+  for (const Value& output : {x * op("sigmoid", {x}), gate(x, 1.0 / 6, 0.5) * x, x * (relu6 / constant(6))}) {
+    check_pattern(output, kSpelledGelu);
+  }
+  const Value other = input({5, 33}, uniform(-8, 8));
+  for (const Value& output : {other * op("sigmoid", {x}), other * gate(x, 1.0 / 6, 0.5), x * gate(x, 0.2, 0.5),
+                              x * gate(x, 1.0 / 6, 0.4), x * (relu6 / constant(5))}) {
+    check({output}, kSpelledGelu);
+  }
+}
+
 TEST(SpelledGelu, NearMisses) {
   const Value x = input({7, 65}, uniform(-6, 6));
   const Value half = constant(0.5);
