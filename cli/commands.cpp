@@ -32,7 +32,7 @@ void print_line(std::string_view pattern, const Args&... args) {
 
 /// What both commands begin with: a model that has been loaded and run once.
 struct FirstRun {
-  Model model;
+  std::shared_ptr<ContextGraph> model;
   Inputs inputs;
   std::vector<Tensor> outputs;
   double load_seconds;
@@ -41,12 +41,12 @@ struct FirstRun {
 
 FirstRun first_run(const Options& options) {
   const Stopwatch load;
-  Model model = Model::load(options.model, options.load);
+  std::shared_ptr<ContextGraph> model = Context::create(options.context)->load(options.model);
   const double load_seconds = load.seconds();
 
-  Inputs inputs = gather_inputs(model.signature(), options.inputs);
+  Inputs inputs = gather_inputs(model->signature(), options.inputs);
   const Stopwatch run;
-  std::vector<Tensor> outputs = model.run(inputs.tensors);
+  std::vector<Tensor> outputs = model->run(inputs.tensors);
   const double run_seconds = run.seconds();
 
   for (size_t i = 0; i < inputs.tensors.size(); ++i) {
@@ -60,7 +60,7 @@ FirstRun first_run(const Options& options) {
 
 void run_command(const Options& options) {
   const FirstRun run = first_run(options);
-  const std::vector<Port>& ports = run.model.signature().outputs;
+  const std::vector<Port>& ports = run.model->signature().outputs;
   std::vector<std::filesystem::path> files;
   if (!options.output_dir.empty()) files = save_outputs(options.output_dir, ports, run.outputs);
 
@@ -70,7 +70,7 @@ void run_command(const Options& options) {
     if (!files.empty()) print_line("  saved as {}", quote(files[i].string()));
   }
   print_line("loaded in {} and ran in {} on {}", duration(run.load_seconds), duration(run.run_seconds),
-             run.model.backend_description());
+             run.model->context().backend_description());
 }
 
 void bench_command(const Options& options) {
@@ -80,12 +80,12 @@ void bench_command(const Options& options) {
   const Stopwatch total;
   while (options.runs > 0 ? std::ssize(times) < options.runs : times.size() < 5 || total.seconds() < 1) {
     const Stopwatch run;
-    static_cast<void>(first.model.run(first.inputs.tensors));
+    static_cast<void>(first.model->run(first.inputs.tensors));
     times.push_back(run.seconds());
   }
   std::ranges::sort(times);
 
-  print_line("back end   {}", first.model.backend_description());
+  print_line("back end   {}", first.model->context().backend_description());
   print_line("load       {}", duration(first.load_seconds));
   print_line("first run  {}", duration(first.run_seconds));
   print_line("runs       {}", times.size());

@@ -2,14 +2,14 @@
 
 #include <string>
 
-#include "api/model.h"
+#include "api/context.h"
 #include "inputs.h"
 
 namespace weft::cli {
 
 struct Options {
   std::string model;
-  LoadOptions load;
+  ContextOptions context;
   InputOptions inputs;
   std::string output_dir;  ///< Empty to save nothing.
   int runs = 0;            ///< 0 for as many as fill a second.

@@ -27,9 +27,9 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* description, 
   command->add_option("--dim", options.inputs.dims, "A named dimension of the made-up inputs (default: 1)")
       ->type_name("NAME=SIZE")
       ->allow_extra_args(false);
-  command->add_option("-t,--threads", options.load.threads, "Threads to use (default: every available processor)")
+  command->add_option("-t,--threads", options.context.threads, "Threads to use (default: every available processor)")
       ->check(positive());
-  command->add_option("--backend", options.load.backend, "cpu (default) or reference")->type_name("NAME");
+  command->add_option("--backend", options.context.backend, "cpu (default) or reference")->type_name("NAME");
   return command;
 }
 

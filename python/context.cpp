@@ -177,7 +177,7 @@ void define_context(nb::module_& module) {
            "device_index"_a.none() = 0, "threads"_a = nb::none())
       .def_prop_ro(
           "accelerated", [](Self self) { return self.context->accelerated(); },
-          "Whether graphs run on a GPU or an NPU.")
+          "As it was asked for. `repr` says what was chosen.")
       .def("load", kGuarded<load>, "path"_a.none(), "Compiles an ONNX file.")
       .def("create_tensor", kGuarded<create_tensor>, "dtype"_a.none(), "shape"_a.none(), nb::kw_only(),
            "readable"_a.none() = false, "writable"_a.none() = false, "allow_empty"_a.none() = false,

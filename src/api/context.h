@@ -38,8 +38,8 @@ class Context : public std::enable_shared_from_this<Context> {
     return std::shared_ptr<Context>(new Context(std::move(options)));
   }
 
-  /// Whether graphs run on a GPU or an NPU.
-  [[nodiscard]] bool accelerated() const { return false; }
+  /// As in the options. `backend_description` says what was chosen.
+  [[nodiscard]] bool accelerated() const { return accelerated_; }
   [[nodiscard]] const std::string& backend_description() const { return backend_description_; }
   [[nodiscard]] const Allocator& allocator() const { return allocator_; }
 
@@ -79,6 +79,7 @@ class Context : public std::enable_shared_from_this<Context> {
 
   Resource<Backend> backend_;
   std::string backend_description_;
+  bool accelerated_;
   Allocator allocator_;
   std::mutex members_mutex_;
   std::vector<Member> members_;

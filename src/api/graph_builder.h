@@ -38,6 +38,8 @@ class GraphBuilder {
   explicit GraphBuilder(std::shared_ptr<Context> context = nullptr);
 
   [[nodiscard]] const std::shared_ptr<Context>& context() const { return context_; }
+  /// Of the named sizes so far.
+  [[nodiscard]] const Bindings& bounds() const { return builder_.graph().signature.bounds; }
 
   Operand input(const std::string& name, DataType type, std::span<const Dimension> shape);
   /// Copies `data`.
@@ -57,8 +59,8 @@ class GraphBuilder {
 
   /// Ends the builder's life, and gives the graph for Context::compile.
   Graph finish(const NamedOperands& outputs);
-  /// `finish`, then compile on the builder's own context.
-  std::shared_ptr<ContextGraph> build(const NamedOperands& outputs);
+  /// `finish`, then compile on `context`, or on the builder's own if that is null.
+  std::shared_ptr<ContextGraph> build(const NamedOperands& outputs, Context* context = nullptr);
 
  private:
   void check_usable() const;

@@ -1,21 +1,19 @@
 #pragma once
 
-#include <filesystem>
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "backends/backend.h"
+#include "core/error.h"
 #include "core/tensor.h"
 #include "graph/graph.h"
 
 namespace weft {
-
-struct LoadOptions {
-  std::string backend = "cpu";  ///< Or "reference".
-  int threads = 0;              ///< 0 for every available processor.
-};
 
 struct NamedTensor {
   std::string name;
@@ -25,19 +23,39 @@ struct NamedTensor {
 /// A graph that is ready to run, at any sizes that its signature allows and from any number of threads.
 class Model {
  public:
-  static Model load(const std::filesystem::path& path, const LoadOptions& options = {});
   Model(Graph graph, const Backend& backend);
 
   [[nodiscard]] const Signature& signature() const { return signature_; }
-  [[nodiscard]] const std::string& backend_description() const { return backend_description_; }
+  [[nodiscard]] const Executable& executable() const { return *executable_; }
 
   /// Takes every input once, in any order, and reads them in place. Returns the outputs in the signature's order.
   [[nodiscard]] std::vector<Tensor> run(std::span<const NamedTensor> inputs) const;
 
  private:
   Signature signature_;
-  std::string backend_description_;
   std::unique_ptr<Executable> executable_;
 };
+
+/// Fills `matched` with the items of `given` in the order of `ports`, which they must name once each. `role` is "input"
+/// or "output".
+template <typename Named>
+void match_ports(const std::vector<Port>& ports, std::string_view role, std::span<const Named> given,
+                 std::vector<const Named*>& matched) {
+  const auto listing = [&] { return text("{} {}", role == "input" ? "takes" : "gives", describe(ports)); };
+  matched.assign(ports.size(), nullptr);
+  for (size_t i = 0; i < given.size(); ++i) {
+    const std::string_view name = given[i].name;
+    const bool in_order = i < ports.size() && ports[i].name == name;
+    const size_t port = in_order ? i : std::ranges::find(ports, name, &Port::name) - ports.begin();
+    if (port == ports.size()) fail("the model has no {} {}; it {}", role, quote(name), listing());
+    if (std::exchange(matched[port], &given[i]) != nullptr) fail("{} {} is given twice", role, quote(name));
+  }
+  if (const auto missing = std::ranges::find(matched, nullptr); missing != matched.end()) {
+    fail("{} {} is missing; the model {}", role, quote(ports[missing - matched.begin()].name), listing());
+  }
+}
+
+/// Throws unless `tensor` has the port's data type.
+void check_type(const Port& port, std::string_view role, const Tensor& tensor);
 
 }  // namespace weft

@@ -14,7 +14,9 @@
 #include <new>
 #include <system_error>
 #include <thread>
+#include <utility>
 
+#include "core/allocator.h"
 #include "core/arithmetic.h"
 #include "core/error.h"
 
@@ -38,9 +40,26 @@ int64_t container_quota() {
   fail(ErrorCode::kInvalidFile, "cannot read the file: {}", std::generic_category().message(error));
 }
 
+thread_local const Allocator* scoped_allocator = nullptr;
+
+std::shared_ptr<std::byte> allocate_from(const Allocator& allocator, int64_t bytes) {
+  std::shared_ptr<std::byte> memory = allocator(std::max<int64_t>(bytes, 1));
+  if (!memory) throw std::bad_alloc();
+  if (reinterpret_cast<uintptr_t>(memory.get()) % kAlignment != 0) {
+    fail("the allocator gave memory that is not aligned to {} bytes", kAlignment);
+  }
+  return memory;
+}
+
 }  // namespace
 
+AllocatorScope::AllocatorScope(const Allocator& allocator)
+    : outer_(std::exchange(scoped_allocator, allocator ? &allocator : nullptr)) {}
+
+AllocatorScope::~AllocatorScope() { scoped_allocator = outer_; }
+
 std::shared_ptr<std::byte> allocate(int64_t bytes) {
+  if (scoped_allocator != nullptr) return allocate_from(*scoped_allocator, bytes);
   const bool huge = bytes >= 2 * kHugePage;
   const auto alignment = static_cast<std::align_val_t>(huge ? kHugePage : kAlignment);
   auto* memory = static_cast<std::byte*>(::operator new(bytes, alignment));

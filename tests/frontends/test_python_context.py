@@ -28,9 +28,10 @@ def raises(message):
 
 
 def test_hints_fall_back_on_the_cpu():
-    context = weftnn.Context(power_preference="low-power", accelerated=True, device="npu")
-    assert not context.accelerated
-    assert repr(context).startswith("<weftnn.Context on cpu")
+    context = weftnn.Context(power_preference="low-power", device="npu")
+    assert context.accelerated
+    assert not weftnn.Context(accelerated=False).accelerated
+    assert re.fullmatch(r"<weftnn.Context on cpu \(\w+, 1 thread\)>", repr(context))
 
 
 @pytest.mark.parametrize(

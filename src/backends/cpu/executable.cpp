@@ -15,33 +15,10 @@ struct CpuExecutable::Workspace {
   std::vector<std::byte*> buffers;
 };
 
-class CpuExecutable::Lease {
- public:
-  explicit Lease(std::span<std::atomic<Workspace*>> idle) : idle_(idle) {
-    for (auto slot = idle.begin(); slot != idle.end() && !workspace_; ++slot) workspace_.reset(slot->exchange(nullptr));
-    if (!workspace_) workspace_ = std::make_unique<Workspace>();
-  }
-  Lease(const Lease&) = delete;
-  Lease& operator=(const Lease&) = delete;
-  ~Lease() {
-    for (auto slot = idle_.begin(); slot != idle_.end() && workspace_; ++slot) {
-      workspace_.reset(slot->exchange(workspace_.release()));
-    }
-  }
-
-  Workspace& operator*() const { return *workspace_; }
-
- private:
-  std::span<std::atomic<Workspace*>> idle_;
-  std::unique_ptr<Workspace> workspace_;
-};
-
 CpuExecutable::CpuExecutable(const prim::Values& outputs, const Kernels& kernels, std::shared_ptr<ThreadPool> pool)
     : schedule_(outputs), machine_{&kernels, pool->threads(), level2_cache_bytes()}, pool_(std::move(pool)) {}
 
-CpuExecutable::~CpuExecutable() {
-  for (const Workspace* workspace : idle_) delete workspace;
-}
+CpuExecutable::~CpuExecutable() = default;
 
 const Plan& CpuExecutable::find_plan(Workspace& workspace, const Bindings& bindings) const {
   constexpr size_t kKeptPlans = 16;
@@ -58,7 +35,7 @@ const Plan& CpuExecutable::find_plan(Workspace& workspace, const Bindings& bindi
 
 void CpuExecutable::run(const Bindings& bindings, std::span<const std::byte* const> inputs,
                         std::span<std::byte* const> outputs) const {
-  const Lease lease(idle_);
+  const auto lease = workspaces_.lease();
   Workspace& workspace = *lease;
   const Plan& plan = find_plan(workspace, bindings);
 

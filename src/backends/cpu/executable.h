@@ -1,11 +1,10 @@
 #pragma once
 
-#include <array>
-#include <atomic>
 #include <memory>
 
 #include "backends/backend.h"
 #include "backends/cpu/planner.h"
+#include "core/pool.h"
 
 namespace weft::cpu {
 
@@ -23,15 +22,13 @@ class CpuExecutable final : public Executable {
  private:
   /// All that a run changes. Each run has one to itself.
   struct Workspace;
-  class Lease;
 
   const Plan& find_plan(Workspace& workspace, const Bindings& bindings) const;
 
   Schedule schedule_;
   Machine machine_;
   std::shared_ptr<ThreadPool> pool_;
-  // No lock, so a fork can't catch one held. Runs beyond this many at once make their own workspace each time.
-  mutable std::array<std::atomic<Workspace*>, 64> idle_{};
+  mutable Pool<Workspace> workspaces_;
 };
 
 }  // namespace weft::cpu

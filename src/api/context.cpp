@@ -1,0 +1,142 @@
+#include "api/context.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "api/dispatcher.h"
+#include "api/log.h"
+#include "backends/cpu/cpu.h"
+#include "backends/reference/reference.h"
+#include "core/error.h"
+#include "formats/onnx/import.h"
+
+namespace weft {
+namespace {
+
+std::unique_ptr<Backend> make_backend(const ContextOptions& options) {
+  if (options.device_index < 0) fail("the device index is {}, but must not be negative", options.device_index);
+  if (options.device == DeviceType::kGpu || options.device == DeviceType::kNpu) {
+    log(LogLevel::kWarning, "no back end runs on {} {}, so the context uses the CPU",
+        options.device == DeviceType::kGpu ? "GPU" : "NPU", options.device_index);
+  }
+  if (options.backend == "reference") return reference::make_backend();
+  if (!options.backend.empty() && options.backend != "cpu") {
+    fail(R"(there is no back end {}; choose "cpu" or "reference")", quote(options.backend));
+  }
+  const bool frugal = options.threads == 0 && options.power_preference == PowerPreference::kLowPower;
+  return cpu::make_backend({.threads = frugal ? 1 : options.threads});
+}
+
+}  // namespace
+
+Context::Context(ContextOptions options)
+    : backend_(make_backend(options)),
+      backend_description_(backend()->description()),
+      accelerated_(options.accelerated),
+      allocator_(std::move(options.allocator)) {
+  log(LogLevel::kInfo, "created a context on {}", backend_description_);
+}
+
+std::shared_ptr<const Backend> Context::backend() const {
+  std::shared_ptr<const Backend> backend = backend_.use();
+  if (!backend) fail(ErrorCode::kInvalidState, "the context is destroyed");
+  return backend;
+}
+
+template <typename T, typename... Args>
+std::shared_ptr<T> Context::add_member(Args&&... args) {
+  auto member = std::make_shared<T>(shared_from_this(), std::forward<Args>(args)...);
+  const std::scoped_lock lock(members_mutex_);
+  check_usable();  // under the lock, or a destroy() on another thread could miss the new member
+  if (members_.size() == members_.capacity()) {
+    std::erase_if(members_,
+                  [](const Member& old) { return std::visit([](auto& weak) { return weak.expired(); }, old); });
+    members_.reserve(2 * members_.size());
+  }
+  members_.emplace_back(std::weak_ptr(member));
+  return member;
+}
+
+void Context::destroy() {
+  backend_.destroy();
+  const std::vector<Member> members = [&] {
+    const std::scoped_lock lock(members_mutex_);
+    return std::move(members_);
+  }();
+  const auto destroy_member = [](const auto& weak) {
+    if (const auto member = weak.lock()) member->destroy();
+  };
+  for (const Member& member : members) std::visit(destroy_member, member);
+}
+
+std::shared_ptr<ContextTensor> Context::create_tensor(TensorDescriptor descriptor) {
+  check_usable();
+  check_dimensions(descriptor.type, descriptor.extents, descriptor.allow_empty);
+  const AllocatorScope scope(allocator_);
+  Tensor contents(descriptor.type, descriptor.extents);
+  std::fill_n(contents.data(), contents.byte_size(), std::byte{});
+  return add_member<ContextTensor>(std::move(descriptor), false, std::move(contents));
+}
+
+std::shared_ptr<ContextTensor> Context::import_tensor(TensorDescriptor descriptor, std::shared_ptr<std::byte> memory,
+                                                      size_t bytes) {
+  check_usable();
+  check_dimensions(descriptor.type, descriptor.extents, descriptor.allow_empty);
+  check_buffer(descriptor.type, descriptor.extents, bytes);
+  if (const int64_t alignment = byte_size(descriptor.type);
+      reinterpret_cast<uintptr_t>(memory.get()) % alignment != 0) {
+    fail("the memory of a tensor of {} must be aligned to {} bytes", descriptor.type, alignment);
+  }
+  Tensor contents(descriptor.type, descriptor.extents, std::move(memory));
+  return add_member<ContextTensor>(std::move(descriptor), false, std::move(contents));
+}
+
+std::shared_ptr<ContextTensor> Context::create_constant_tensor(DataType type, Extents extents,
+                                                               std::span<const std::byte> data) {
+  check_usable();
+  const AllocatorScope scope(allocator_);
+  Tensor contents = copy_tensor(type, extents, data);
+  return add_member<ContextTensor>(TensorDescriptor{type, std::move(extents)}, true, std::move(contents));
+}
+
+void Context::write_tensor(const ContextTensor& tensor, std::span<const std::byte> data) const {
+  const std::shared_ptr<const Tensor> contents = tensor.use(this);
+  if (!tensor.descriptor().writable) fail("the tensor was not created writable");
+  check_buffer(contents->type(), contents->extents(), data.size());
+  std::ranges::copy(data, contents->data());
+}
+
+void Context::read_tensor(const ContextTensor& tensor, std::span<std::byte> data) const {
+  const std::shared_ptr<const Tensor> contents = tensor.use(this);
+  if (!tensor.descriptor().readable) fail("the tensor was not created readable");
+  check_buffer(contents->type(), contents->extents(), data.size());
+  std::copy_n(contents->data(), data.size(), data.data());
+}
+
+std::shared_ptr<ContextGraph> Context::compile(Graph graph) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  const size_t operations = graph.operations.size();
+  const AllocatorScope scope(allocator_);
+  Model model(std::move(graph), *backend());
+  log(LogLevel::kInfo, "compiled {} operation{} in {:.2f} ms", operations, operations == 1 ? "" : "s",
+      std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+  return add_member<ContextGraph>(std::move(model));
+}
+
+std::shared_ptr<ContextGraph> Context::load(const std::filesystem::path& path) {
+  check_usable();
+  log(LogLevel::kInfo, "loading {}", quote(path.string()));
+  const AllocatorScope scope(allocator_);
+  return compile(onnx::import_model(path));
+}
+
+void Context::dispatch(const ContextGraph& graph, std::span<const TensorArgument> inputs,
+                       std::span<const TensorArgument> outputs) const {
+  if (&graph.context() != this) fail("the graph is from another context");
+  const AllocatorScope scope(allocator_);
+  graph.use()->dispatch(*this, inputs, outputs);
+}
+
+}  // namespace weft
