@@ -18,6 +18,10 @@ include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(src)
+add_subdirectory(tools)
+if(NOT SKBUILD)  # a Python wheel has no use for the C library
+  add_subdirectory(src/c)
+endif()
 if(WEFTNN_BUILD_CLI)
   add_subdirectory(cli)
 endif()

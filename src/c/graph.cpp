@@ -1,0 +1,84 @@
+// The C functions of graphs.
+
+#include <algorithm>
+#include <array>
+#include <memory_resource>
+
+#include "c/boundary.h"
+
+using namespace weft;
+using namespace weft::c;
+
+weftnn_graph::weftnn_graph(std::shared_ptr<ContextGraph> compiled) : graph(std::move(compiled)) {
+  const Signature& signature = graph->signature();
+  const auto convert = [&](const Port& port) -> weftnn_port {
+    const ExportedSizes& shape = shapes.emplace_back(port.descriptor.shape, signature.bounds);
+    return {port.name.c_str(), {from_type(port.descriptor.type), shape.view()}};
+  };
+  for (const Port& port : signature.inputs) inputs.push_back(convert(port));
+  for (const Port& port : signature.outputs) outputs.push_back(convert(port));
+}
+
+weftnn_status weftnn_context_load(weftnn_context* context, const char* path, weftnn_graph** graph) {
+  return guarded([&] {
+    weftnn_graph*& result = required(graph, "the place for the graph");
+    result = new weftnn_graph(required(context, "the context").context->load(required_text(path, "the path")));
+  });
+}
+
+weftnn_status weftnn_context_dispatch(weftnn_context* context, const weftnn_graph* graph,
+                                      const weftnn_named_tensor* inputs, size_t input_count,
+                                      const weftnn_named_tensor* outputs, size_t output_count) {
+  return guarded([&] {
+    // Room on the stack for 512 tensors, which is more than a large decoder's past and present.
+    alignas(TensorArgument) std::array<std::byte, 512 * sizeof(TensorArgument)> stack;
+    std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
+    std::pmr::vector<TensorArgument> arguments(&memory);
+    arguments.reserve(input_count + output_count);
+    for (const auto given : {items(inputs, input_count, "the inputs"), items(outputs, output_count, "the outputs")}) {
+      for (const auto& [name, handle] : given) {
+        arguments.push_back(
+            {required_text(name, "a tensor's name"), handle != nullptr ? handle->tensor.get() : nullptr});
+      }
+    }
+    required(context, "the context")
+        .context->dispatch(*required(graph, "the graph").graph, std::span(arguments).first(input_count),
+                           std::span(arguments).last(output_count));
+  });
+}
+
+weftnn_ports weftnn_graph_inputs(const weftnn_graph* graph) {
+  return graph != nullptr ? weftnn_ports{graph->inputs.data(), graph->inputs.size()} : weftnn_ports{};
+}
+
+weftnn_ports weftnn_graph_outputs(const weftnn_graph* graph) {
+  return graph != nullptr ? weftnn_ports{graph->outputs.data(), graph->outputs.size()} : weftnn_ports{};
+}
+
+weftnn_status weftnn_graph_compute_shapes(const weftnn_graph* graph, const weftnn_named_shape* inputs,
+                                          size_t input_count, weftnn_named_shape* outputs, size_t output_count) {
+  static_assert(WEFTNN_MAX_RANK == kMaxRank);
+  return guarded([&] {
+    const std::vector<weftnn_port>& ports = required(graph, "the graph").outputs;
+    if (items(outputs, output_count, "the outputs").size() != ports.size()) {
+      fail("there is room for {} outputs, but the model gives {}", output_count, ports.size());
+    }
+    std::vector<NamedExtents> given;
+    for (const weftnn_named_shape& input : items(inputs, input_count, "the inputs")) {
+      const std::string name = required_text(input.name, "an input's name");
+      if (input.rank > kMaxRank) fail("input {} has rank {}, but the most is {}", quote(name), input.rank, kMaxRank);
+      given.push_back({name, {input.sizes, input.sizes + input.rank}});
+    }
+    const std::vector<NamedExtents> found = graph->graph->compute_shapes(given);
+    for (size_t i = 0; i < found.size(); ++i) {
+      outputs[i] = {ports[i].name, found[i].extents.size(), {}};
+      std::ranges::copy(found[i].extents, outputs[i].sizes);
+    }
+  });
+}
+
+void weftnn_graph_destroy(weftnn_graph* graph) {
+  if (graph != nullptr) graph->graph->destroy();
+}
+
+void weftnn_graph_release(weftnn_graph* graph) { delete graph; }
