@@ -9,6 +9,12 @@ foreach(suite unit differential)
   add_test(NAME ${suite} COMMAND ${target} --gtest_brief=1)
 endforeach()
 
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS random/*.cpp)
+add_executable(weftnn_random_graphs ${sources})
+target_include_directories(weftnn_random_graphs PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(weftnn_random_graphs PRIVATE weftnn_cpu weftnn_reference)
+add_test(NAME random_graphs COMMAND weftnn_random_graphs --count 2000)
+
 get_directory_property(kernel_targets DIRECTORY ${PROJECT_SOURCE_DIR}/src BUILDSYSTEM_TARGETS)
 list(FILTER kernel_targets INCLUDE REGEX "^weftnn_kernels_")
 

@@ -1,0 +1,34 @@
+#include "random/generate.h"
+
+#include <utility>
+
+#include "core/error.h"
+#include "random/families/families.h"
+
+namespace weft::random_graphs {
+namespace {
+
+void add_operator(Draft& draft) {
+  static const Recipes recipes = merged({elementwise_recipes(), indexing_recipes(), movement_recipes(),
+                                         product_recipes(), recurrent_recipes(), rowwise_recipes()});
+  // Views are drawn more often than their share, since every other operator has to cope with them.
+  const std::string_view name = draft.chance(0.2)
+                                    ? draft.among({"transpose", "transpose", "reshape", "slice", "expand"})
+                                    : all_operators()[draft.below(std::ssize(all_operators()))].name;
+  if (!recipes.contains(name)) fail("no recipe draws {}", name);
+  recipes.at(name)(draft, name);
+}
+
+}  // namespace
+
+Case generate(uint64_t seed) {
+  Draft draft(seed);
+  const bool is_large = draft.scale() == Scale::kLarge;
+  for (int64_t left = draft.between(1, is_large ? 2 : 6); left > 0;) {
+    const auto add = draft.chance(is_large ? 0.4 : 0.15) ? add_pattern : add_operator;
+    if (draft.attempt([&] { add(draft); })) --left;
+  }
+  return std::move(draft).finish();
+}
+
+}  // namespace weft::random_graphs
