@@ -11,7 +11,7 @@ ARM64_PACKAGES := g++-aarch64-linux-gnu qemu-user googletest
 # Debian splits these off its own Python. Any other Python comes with them.
 PYTHON_PACKAGES := $(if $(filter-out /usr/bin/% /bin/%,$(shell command -v $(PYTHON))),,python3-venv python3-dev)
 
-CXX_FILES := $(shell find bench cli examples python src tests -name '*.cpp' -o -name '*.h')
+CXX_FILES := $(shell find bench cli examples include python src tests tools -name '*.[ch]pp' -o -name '*.[ch]')
 TIDY_STAMPS := $(patsubst %,build/tidy/%.passed,$(filter %.cpp,$(CXX_FILES)))
 
 CONFIGURE := cmake -S . -G Ninja --log-level=WARNING

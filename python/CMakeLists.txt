@@ -9,7 +9,8 @@ set_target_properties(weftnn_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPU
 
 file(GLOB modules CONFIGURE_DEPENDS weftnn/*.py weftnn/*.pyi weftnn/py.typed)
 foreach(module ${modules})
-  configure_file(${module} ${package}/ COPYONLY)
+  cmake_path(GET module FILENAME name)
+  configure_file(${module} ${package}/${name} COPYONLY)
 endforeach()
 
 weftnn_generate(python ${package}/_operators.py)
