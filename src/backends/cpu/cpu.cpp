@@ -17,16 +17,16 @@ constexpr int kMaxThreads = 1024;
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(const Kernels& kernels, int threads, bool optimize)
-      : kernels_(&kernels), pool_(std::make_shared<ThreadPool>(threads)), optimize_(optimize) {}
+  CpuBackend(const Machine& machine, bool optimize)
+      : machine_(machine), pool_(std::make_shared<ThreadPool>(machine.threads)), optimize_(optimize) {}
 
   [[nodiscard]] std::unique_ptr<Executable> compile(Graph graph) const override {
     if (!optimize_) graph.load_constants();  // otherwise folding does
-    return std::make_unique<CpuExecutable>(prepare(lower(graph)), *kernels_, pool_);
+    return std::make_unique<CpuExecutable>(prepare(lower(graph)), machine_, pool_);
   }
 
   [[nodiscard]] std::string description() const override {
-    return text("cpu ({}, {} thread{})", kernels_->isa, pool_->threads(), pool_->threads() == 1 ? "" : "s");
+    return text("cpu ({}, {} thread{})", machine_.kernels->isa, pool_->threads(), pool_->threads() == 1 ? "" : "s");
   }
 
  private:
@@ -39,8 +39,8 @@ class CpuBackend final : public Backend {
 
   /// The Operation that stands in for a primitive, if it needs one.
   [[nodiscard]] prim::Value select(const prim::Value& node) const {
-    if (node->is<prim::MatMul>()) return select_matmul(node, *kernels_);
-    if (node->is<prim::Conv>()) return select_convolution(node, *kernels_);
+    if (node->is<prim::MatMul>()) return select_matmul(node, *machine_.kernels);
+    if (node->is<prim::Conv>()) return select_convolution(node, *machine_.kernels);
     if (const auto* loop = node->as<prim::Recurrence>()) return select_recurrence(node, prepare({loop->body})[0]);
     return nullptr;
   }
@@ -60,11 +60,11 @@ class CpuBackend final : public Backend {
       tensors.emplace_back(fixed_values[i]->type(), evaluate(fixed_values[i]->shape(), {}),
                            std::shared_ptr<std::byte>(memory, buffers.back()));
     }
-    CpuExecutable(fixed_values, *kernels_, pool_).run({}, {}, buffers);
+    CpuExecutable(fixed_values, machine_, pool_).run({}, {}, buffers);
     return tensors;
   }
 
-  const Kernels* kernels_;
+  Machine machine_;
   std::shared_ptr<ThreadPool> pool_;
   bool optimize_;
 };
@@ -77,8 +77,9 @@ std::unique_ptr<Backend> make_backend(const Options& options) {
   }
   const char* from_environment = std::getenv("WEFTNN_ISA");
   const Kernels& kernels = choose_kernels(options.isa.empty() && from_environment ? from_environment : options.isa);
-  return std::make_unique<CpuBackend>(kernels, options.threads > 0 ? options.threads : available_processors(),
-                                      options.optimize);
+  const Machine machine = {&kernels, options.threads > 0 ? options.threads : available_processors(),
+                           options.cache_bytes > 0 ? options.cache_bytes : level2_cache_bytes()};
+  return std::make_unique<CpuBackend>(machine, options.optimize);
 }
 
 }  // namespace weft::cpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -13,7 +14,8 @@ struct Options {
   int threads = 0;  ///< 0 for every available processor.
   /// The best instruction set to use. If empty, the WEFTNN_ISA environment variable says; failing that, no limit.
   std::string isa{};
-  bool optimize = true;  ///< Off, primitives run as they were lowered, which helps to find a faulty pass.
+  bool optimize = true;     ///< Off, primitives run as they were lowered, which helps to find a faulty pass.
+  int64_t cache_bytes = 0;  ///< What to block work for. 0 for the processor's second-level cache.
 };
 
 std::unique_ptr<Backend> make_backend(const Options& options);

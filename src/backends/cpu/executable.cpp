@@ -15,8 +15,8 @@ struct CpuExecutable::Workspace {
   std::vector<std::byte*> buffers;
 };
 
-CpuExecutable::CpuExecutable(const prim::Values& outputs, const Kernels& kernels, std::shared_ptr<ThreadPool> pool)
-    : schedule_(outputs), machine_{&kernels, pool->threads(), level2_cache_bytes()}, pool_(std::move(pool)) {}
+CpuExecutable::CpuExecutable(const prim::Values& outputs, const Machine& machine, std::shared_ptr<ThreadPool> pool)
+    : schedule_(outputs), machine_(machine), pool_(std::move(pool)) {}
 
 CpuExecutable::~CpuExecutable() = default;
 

@@ -11,7 +11,7 @@ namespace weft::cpu {
 /// Runs a primitive graph, planning it anew for sizes that it hasn't met lately.
 class CpuExecutable final : public Executable {
  public:
-  CpuExecutable(const prim::Values& outputs, const Kernels& kernels, std::shared_ptr<ThreadPool> pool);
+  CpuExecutable(const prim::Values& outputs, const Machine& machine, std::shared_ptr<ThreadPool> pool);
   CpuExecutable(const CpuExecutable&) = delete;
   CpuExecutable& operator=(const CpuExecutable&) = delete;
   ~CpuExecutable() override;
