@@ -70,37 +70,31 @@ std::string describe(const Graph& graph, OperandId id) {
   return operand.constant->size() == 1 ? text("{} = {}", name, operand.constant->at(0)) : name + " constant";
 }
 
-}  // namespace
-
-Checker::Checker() {
-  for (const std::string_view isa : cpu::available_isas()) {
-    for (const bool optimize : {false, true}) {
-      Setup& setup = setups_.emplace_back(Setup{optimize, {}});
-      for (const int threads : {1, 2, 5})
-        setup.by_threads.push_back(cpu::make_backend({threads, std::string(isa), optimize}));
+void check_on(std::string_view isa, bool optimize, const Case& drawn, const Bindings& bindings) {
+  std::vector<Tensor> alone;
+  for (const int threads : {1, 2, 5}) {
+    const auto backend = cpu::make_backend({threads, std::string(isa), optimize, drawn.cache_bytes});
+    try {
+      const std::vector<Tensor> found = run(*backend, drawn, bindings);
+      for (size_t i = 0; i < found.size(); ++i) {
+        const OperandId id = drawn.graph.outputs[i];
+        threads == 1 ? check_bounds(found[i], drawn.outputs[i], id) : check_bits(found[i], alone[i], id);
+      }
+      if (threads == 1) alone = found;
+    } catch (const Error& error) {
+      throw error.within(text("{} with passes {}", backend->description(), optimize ? "on" : "off"));
     }
   }
 }
 
-void Checker::check(const Case& drawn) const {
+}  // namespace
+
+void check(const Case& drawn) {
   std::vector<Extents> extents;
   for (const Tensor& input : drawn.inputs) extents.push_back(input.extents());
   const Bindings bindings = drawn.graph.signature.bind(extents);
-
-  for (const Setup& setup : setups_) {
-    std::vector<Tensor> alone;
-    for (const std::unique_ptr<Backend>& backend : setup.by_threads) {
-      try {
-        const std::vector<Tensor> found = run(*backend, drawn, bindings);
-        for (size_t i = 0; i < found.size(); ++i) {
-          const OperandId id = drawn.graph.outputs[i];
-          alone.empty() ? check_bounds(found[i], drawn.outputs[i], id) : check_bits(found[i], alone[i], id);
-        }
-        if (alone.empty()) alone = found;
-      } catch (const Error& error) {
-        throw error.within(text("{} with passes {}", backend->description(), setup.optimize ? "on" : "off"));
-      }
-    }
+  for (const std::string_view isa : cpu::available_isas()) {
+    for (const bool optimize : {false, true}) check_on(isa, optimize, drawn, bindings);
   }
 }
 

@@ -208,6 +208,7 @@ Case Draft::finish() && {
       case_.outputs.push_back(static_cast<const Estimate&>(*x));
     }
   }
+  case_.cache_bytes = among({4, 16, 64, 1024}) * int64_t{1024};
   case_.graph = std::move(builder_).build(outputs);
   return std::move(case_);
 }

@@ -30,6 +30,7 @@ struct Case {
   Graph graph;
   std::vector<Tensor> inputs;
   std::vector<Estimate> outputs;
+  int64_t cache_bytes = 0;  ///< Mostly far less than a real cache, so that small graphs are cut into blocks and bands.
   int64_t steps = 0, redrawn_steps = 0;
 };
 

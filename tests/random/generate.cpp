@@ -1,25 +1,30 @@
 #include "random/generate.h"
 
+#include <iterator>
 #include <utility>
 
-#include "core/error.h"
 #include "random/families/families.h"
 
 namespace weft::random_graphs {
 namespace {
 
+const Recipes& recipes() {
+  static const Recipes all = merged({elementwise_recipes(), indexing_recipes(), movement_recipes(), product_recipes(),
+                                     recurrent_recipes(), rowwise_recipes()});
+  return all;
+}
+
 void add_operator(Draft& draft) {
-  static const Recipes recipes = merged({elementwise_recipes(), indexing_recipes(), movement_recipes(),
-                                         product_recipes(), recurrent_recipes(), rowwise_recipes()});
   // Views are drawn more often than their share, since every other operator has to cope with them.
   const std::string_view name = draft.chance(0.2)
                                     ? draft.among({"transpose", "transpose", "reshape", "slice", "expand"})
-                                    : all_operators()[draft.below(std::ssize(all_operators()))].name;
-  if (!recipes.contains(name)) fail("no recipe draws {}", name);
-  recipes.at(name)(draft, name);
+                                    : std::next(recipes().begin(), draft.below(std::ssize(recipes())))->first;
+  recipes().at(name)(draft, name);
 }
 
 }  // namespace
+
+bool has_recipe(std::string_view name) { return recipes().contains(name); }
 
 Case generate(uint64_t seed) {
   Draft draft(seed);

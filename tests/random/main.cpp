@@ -40,14 +40,13 @@ Seeds parse(std::span<char*> arguments) {
 
 bool passes(Seeds seeds) {
   constexpr int kMostFailures = 20;
-  const Checker checker;
   Tally tally;
   int failures = 0;
   for (uint64_t seed = seeds.first; seed < seeds.first + seeds.count && failures < kMostFailures; ++seed) {
     std::optional<Case> drawn;
     try {
       tally.add(drawn.emplace(generate(seed)));
-      checker.check(*drawn);
+      check(*drawn);
     } catch (const std::exception& error) {
       ++failures;
       print(text("seed {}: {}\n{}\n", seed, error.what(), drawn ? listing(drawn->graph) : ""));

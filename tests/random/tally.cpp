@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "random/generate.h"
+
 namespace weft::random_graphs {
 namespace {
 
@@ -66,7 +68,7 @@ void Tally::add(const Case& drawn) {
 std::string Tally::summary() const {
   std::string lines = text("{} graphs of {} operations; {:.1f}% of the steps were drawn again\n", graphs_, operations_,
                            100 * static_cast<double>(redrawn_steps_) / static_cast<double>(steps_));
-  lines += text("left out at discontinuities: {:.3f}% of {} elements, {:.3f}% of the average output\n",
+  lines += text("left out at discontinuities: {:.3f}% of {:.0f} elements, {:.3f}% of the average output\n",
                 100 * left_out_ / elements_, elements_, 100 * left_out_shares_ / outputs_);
   for (const auto& [type, histogram] : relative_bounds_) {
     lines += text("{} bounds that aren't exact, relative to the value: median {:.1e}, 90% under {:.1e}\n", type,
@@ -84,6 +86,7 @@ std::vector<std::string> Tally::shortcomings() const {
   std::vector<std::string> wanted;
   for (int rank = 0; rank <= kMaxRank; ++rank) wanted.push_back(text("rank {}", rank));
   for (const Operator& op : all_operators()) {
+    if (op.extension && !has_recipe(op.name)) continue;
     wanted.emplace_back(op.name);
     if (graphs_ >= kGraphsForEveryVariant) wanted = concatenated(std::move(wanted), variants(op));
   }

@@ -25,8 +25,8 @@ Recipes rowwise_recipes();
 /// Adds a pattern that a pass rewrites, or a near miss of one.
 void add_pattern(Draft& draft);
 
-/// A conv2d of `x`, whose axes are in the order `layout`.
-Value convolve(Draft& draft, Value x, const std::string& layout);
+/// A conv2d of `x`, whose axes are in the order `layout`, to about `channels` channels.
+Value convolve(Draft& draft, Value x, const std::string& layout, int64_t channels);
 /// An operand for a convolution or a pool.
 Value image(Draft& draft, TypeSet types, const std::string& layout);
 /// `x` times a matrix.

@@ -2,12 +2,15 @@
 // a pattern may also become outputs, or be read by later steps.
 #include <numbers>
 
+#include "ops/window.h"
 #include "random/families/families.h"
 
 namespace weft::random_graphs {
 namespace {
 
 bool misses(Draft& draft) { return draft.chance(0.08); }
+
+double nearly(Draft& draft, double value) { return misses(draft) ? value * 1.001 : value; }
 
 Value either_way(Draft& draft, std::string_view name, Value a, Value b) {
   return draft.call(name, draft.flip() ? Values{a, b} : Values{b, a});
@@ -37,15 +40,34 @@ void power(Draft& draft) {
 }
 
 void gelu(Draft& draft) {
-  const auto nearly = [&](double value) { return misses(draft) ? value * 1.001 : value; };
   const Value x = draft.operand(kFloatTypes);
-  const Value erf = draft.call(misses(draft) ? "tanh" : "erf", {scaled(draft, x, nearly(1 / std::numbers::sqrt2))});
-  const Value gate = either_way(draft, misses(draft) ? "sub" : "add", erf, factor(draft, x, nearly(1)));
+  const Value erf =
+      draft.call(misses(draft) ? "tanh" : "erf", {scaled(draft, x, nearly(draft, 1 / std::numbers::sqrt2))});
+  const Value gate = either_way(draft, misses(draft) ? "sub" : "add", erf, factor(draft, x, nearly(draft, 1)));
   Values factors = {same(draft, x), gate};
   const int halved = draft.below(3);
-  if (halved < 2) factors[halved] = scaled(draft, factors[halved], nearly(0.5));
+  if (halved < 2) factors[halved] = scaled(draft, factors[halved], nearly(draft, 0.5));
   const Value product = either_way(draft, "mul", factors[0], factors[1]);
-  if (halved == 2) scaled(draft, product, nearly(0.5));
+  if (halved == 2) scaled(draft, product, nearly(draft, 0.5));
+}
+
+/// x * sigmoid(x), and both spellings of its piecewise linear kin.
+void swish(Draft& draft) {
+  const Value x = draft.operand(kFloatTypes);
+  const auto plus = [&](Value y, double term) { return either_way(draft, "add", y, factor(draft, y, term)); };
+  const auto clamped = [&](Value y, double high) {
+    return draft.call("clamp", {y}, {{"minValue", misses(draft) ? -0.01 : 0.0}, {"maxValue", nearly(draft, high)}});
+  };
+  const double sixth = nearly(draft, 1.0 / 6);
+  const double half = nearly(draft, 0.5);
+  Value gate = same(draft, x);
+  switch (draft.below(4)) {
+    case 0: gate = draft.call(misses(draft) ? "tanh" : "sigmoid", {gate}); break;
+    case 1: gate = draft.call("hardSigmoid", {gate}, {{"alpha", sixth}, {"beta", half}}); break;
+    case 2: gate = clamped(plus(scaled(draft, gate, sixth), half), 1); break;
+    default: gate = scaled(draft, clamped(plus(gate, 6 * half), 6), sixth);
+  }
+  either_way(draft, "mul", x, gate);
 }
 
 /// Element-wise operators, whose other operands mostly broadcast as an epilogue's may. `axis` holds the columns.
@@ -160,7 +182,7 @@ void convolution_block(Draft& draft) {
                     {"value", misses(draft) ? 0.5 : 0.0},
                     {"mode", std::string(misses(draft) ? "edge" : "constant")}});
   }
-  x = convolve(draft, x, layout);
+  x = convolve(draft, x, layout, draft.size(5, 36, 72));
   const int axis = misses(draft) ? draft.below(4) : channels;
   if (draft.chance(0.4)) {
     const auto parameter = [&](const Fill& fill = {}) { return draft.weight(x->type(), {x->extents()[axis]}, fill); };
@@ -168,6 +190,18 @@ void convolution_block(Draft& draft) {
                    {{"axis", axis}});
   }
   chain(draft, x, axis);
+}
+
+/// Convolutions of a tall image, one after another, which the CPU back end may run in bands. Some add a residual.
+void convolution_chain(Draft& draft) {
+  const std::string layout = draft.choice("conv2d", "inputLayout");
+  const Extents extents = {draft.between(1, 2), draft.size(8, 24, 90), draft.size(3, 4, 9), draft.size(3, 4, 8)};
+  Value x = draft.input(draft.type(kFloatTypes), pick(extents, relayout("nhwc", layout)));
+  for (int64_t left = draft.between(2, 4); left > 0; --left) {
+    x = convolve(draft, x, layout, draft.size(4, 8, 14));
+    if (draft.chance(0.3)) x = draft.call("add", {x, draft.partner(x->type(), x->extents())});
+    if (draft.flip()) x = draft.call(draft.among({"relu", "hardSwish"}), {x});
+  }
 }
 
 /// Transposes that meet, for later steps to carry on through other operators.
@@ -191,8 +225,8 @@ void transposes(Draft& draft) {
 }  // namespace
 
 void add_pattern(Draft& draft) {
-  draft.among({power, gelu, maps, normalization, attention, product_and_epilogue, convolution_block, convolution_block,
-               transposes})(draft);
+  draft.among({power, gelu, swish, maps, normalization, attention, product_and_epilogue, convolution_block,
+               convolution_block, convolution_chain, transposes})(draft);
 }
 
 }  // namespace weft::random_graphs

@@ -75,7 +75,8 @@ Value call_with_filter(Draft& draft, std::string_view name, Value x, const Exten
 
 Value conv2d(Draft& draft, std::string_view name) {
   const std::string layout = draft.choice(name, "inputLayout");
-  return convolve(draft, image(draft, kFloatTypes, layout), layout);
+  const Value x = image(draft, kFloatTypes, layout);
+  return convolve(draft, x, layout, draft.size(5, 36, 72));
 }
 
 Value conv_transpose2d(Draft& draft, std::string_view name) {
@@ -121,12 +122,12 @@ Value image(Draft& draft, TypeSet types, const std::string& layout) {
   return draft.input(draft.type(types), pick(extents, relayout("nhwc", layout)));
 }
 
-Value convolve(Draft& draft, Value x, const std::string& layout) {
+Value convolve(Draft& draft, Value x, const std::string& layout, int64_t channels) {
   const Extents input = channels_last(x, layout);
   const Window window = draw_window(draft, input);
   const int64_t groups = draw_groups(draft, input[3]);
-  const int64_t outputs = groups * affordable(ceil_div(draft.size(5, 36, 72), groups * groups),
-                                              x->value.size() * element_count(window.size));
+  const int64_t outputs =
+      groups * affordable(ceil_div(channels, groups * groups), x->value.size() * element_count(window.size));
   return call_with_filter(draft, "conv2d", x, concatenated(window.size, {input[3] / groups, outputs}), outputs,
                           concatenated(window.options(), {{"groups", groups}, {"inputLayout", layout}}));
 }
