@@ -6,7 +6,7 @@ PYTHON ?= python3
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 
 BUILD_PACKAGES := g++ cmake ninja-build libfmt-dev libhwy-dev libprotozero-dev libcli11-dev
-TEST_PACKAGES := ccache libgtest-dev clang-format-19 clang-tidy-19
+TEST_PACKAGES := pkgconf ccache libgtest-dev clang-format-19 clang-tidy-19
 ARM64_PACKAGES := g++-aarch64-linux-gnu qemu-user googletest
 # Debian splits these off its own Python. Any other Python comes with them.
 PYTHON_PACKAGES := $(if $(filter-out /usr/bin/% /bin/%,$(shell command -v $(PYTHON))),,python3-venv python3-dev)
@@ -74,6 +74,7 @@ configure: setup
 	$(CONFIGURE) -B $(BUILD) $(WITH_PYTHON) -DWEFTNN_BUILD_TESTS=ON -DWEFTNN_WERROR=ON
 
 lint: configure
+	cmake --build $(BUILD) -j $(JOBS) --target weftnn_generated weftnn_python_operators
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check

@@ -4,7 +4,7 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/weftnn)
-install(TARGETS weftnn weftnn_static EXPORT weftnn INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS weftnn_shared weftnn_static EXPORT weftnn INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT weftnn NAMESPACE weftnn:: FILE weftnnConfig.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(weftnnConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/weftnnConfigVersion.cmake DESTINATION ${package_dir})

@@ -9,6 +9,8 @@ foreach(suite unit differential)
   add_test(NAME ${suite} COMMAND ${target} --gtest_brief=1)
 endforeach()
 
+add_subdirectory(api)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS random/*.cpp)
 add_executable(weftnn_random_graphs ${sources})
 target_include_directories(weftnn_random_graphs PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -130,7 +130,7 @@ struct MLContextOptions {
   MLDeviceType deviceType = MLDeviceType::Any;  ///< A hint: without such a device, the context uses the CPU.
   int deviceIndex = 0;
   int threads = 0;  ///< 0 for every available processor, or for one at low power.
-  /// For tensors, weights and arenas. It must outlive the context and all that is made with it.
+  /// For tensors, weights and arenas. It must work on any thread, and outlive the context and all that is made with it.
   std::pmr::memory_resource* allocator = nullptr;
 };
 

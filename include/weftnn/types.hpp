@@ -11,6 +11,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -68,7 +69,8 @@ class MLSequence : public std::vector<T> {
   MLSequence(std::nullopt_t) : left_out_(true) {}
   MLSequence(std::initializer_list<T> items) : std::vector<T>(items) {}
   template <std::ranges::input_range Range>
-    requires std::convertible_to<std::ranges::range_reference_t<const Range>, T>
+    requires(std::convertible_to<std::ranges::range_reference_t<const Range>, T> &&
+             !std::convertible_to<const Range&, std::string_view>)  // a name is not a list of its letters' codes
   MLSequence(const Range& items) {
     for (const auto& item : items) this->push_back(item);
   }

@@ -68,6 +68,7 @@ Operand GraphBuilder::constant(DataType type, Number value) {
 }
 
 Operand GraphBuilder::constant(const std::shared_ptr<ContextTensor>& tensor) {
+  if (!context_) fail("a builder without a context takes no tensors; give it the constant's data");
   const std::shared_ptr<const Tensor> contents = tensor->use(context_.get());
   if (!tensor->constant()) fail("the tensor was not created as a constant tensor");
   check_usable();

@@ -1,5 +1,7 @@
 // The C functions of builders and operands.
 
+#include <optional>
+
 #include "c/boundary.h"
 
 using namespace weft;
@@ -70,10 +72,28 @@ OptionValue to_value(GraphBuilder& builder, const weftnn_option& option) {
   }
 }
 
+/// The zeros that stand for a zero point that is left out: uint8 for quantizeLinear, as in ONNX. Null for any other
+/// call, and for one that the builder is going to refuse.
+std::optional<Operand> default_zero_point(GraphBuilder& builder, std::string_view name,
+                                          std::span<const Operand* const> inputs) {
+  const bool quantizes = name == "quantizeLinear";
+  if (!quantizes && name != "dequantizeLinear") return {};
+  if (inputs.size() != 3 || inputs[0] == nullptr || inputs[1] == nullptr || inputs[2] != nullptr) return {};
+  Extents extents;
+  for (const Dim& size : inputs[1]->descriptor.shape) {
+    if (!size.constant()) return {};
+    extents.push_back(*size.constant());
+  }
+  const DataType type = quantizes ? DataType::kUint8 : inputs[0]->descriptor.type;
+  return builder.constant(type, extents, std::vector<std::byte>(byte_size(type, extents)));
+}
+
 std::vector<Operand> call(GraphBuilder& builder, std::string_view name, std::span<const weftnn_operand* const> operands,
                           std::span<const weftnn_option> options, const std::string& label) {
   std::vector<const Operand*> inputs;
   for (const weftnn_operand* operand : operands) inputs.push_back(unwrap(operand));
+  const std::optional<Operand> zeros = default_zero_point(builder, name, inputs);
+  if (zeros) inputs.back() = &*zeros;
   Options values;
   for (const weftnn_option& option : options) {
     const std::string_view option_name = required_text(option.name, "an option's name");
@@ -137,9 +157,10 @@ weftnn_status weftnn_builder_call(weftnn_builder* builder, const char* name, con
                                   const char* label, weftnn_operands* results) {
   return guarded([&] {
     weftnn_operands& place = required(results, "the place for the results");
-    std::vector<Operand> made = call(unwrap(builder), required_text(name, "the operator's name"),
-                                     items(operands, operand_count, "the operands"),
-                                     items(options, option_count, "the options"), label != nullptr ? label : "");
+    std::vector<Operand> made =
+        call(unwrap(builder), required_text(name, "the operator's name"),
+             items(operands, operand_count, "the list of operands"),
+             items(options, option_count, "the list of options"), label != nullptr ? label : "");
     std::vector<const weftnn_operand*>& list = builder->lists.emplace_back();
     for (Operand& operand : made) list.push_back(builder->keep(std::move(operand)));
     place = {list.data(), list.size()};
@@ -175,7 +196,7 @@ weftnn_status weftnn_builder_build(weftnn_builder* builder, weftnn_context* cont
   return guarded([&] {
     weftnn_graph*& result = required(graph, "the place for the graph");
     NamedOperands named;
-    for (const auto& [name, operand] : items(outputs, output_count, "the outputs")) {
+    for (const auto& [name, operand] : items(outputs, output_count, "the list of outputs")) {
       named.emplace_back(required_text(name, "an output's name"), unwrap(operand));
     }
     result = new weftnn_graph(unwrap(builder).build(named, context != nullptr ? context->context.get() : nullptr));

@@ -34,8 +34,10 @@ weftnn_status weftnn_context_dispatch(weftnn_context* context, const weftnn_grap
     alignas(TensorArgument) std::array<std::byte, 512 * sizeof(TensorArgument)> stack;
     std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
     std::pmr::vector<TensorArgument> arguments(&memory);
+    const std::array lists = {items(inputs, input_count, "the list of inputs"),
+                              items(outputs, output_count, "the list of outputs")};
     arguments.reserve(input_count + output_count);
-    for (const auto given : {items(inputs, input_count, "the inputs"), items(outputs, output_count, "the outputs")}) {
+    for (const auto given : lists) {
       for (const auto& [name, handle] : given) {
         arguments.push_back(
             {required_text(name, "a tensor's name"), handle != nullptr ? handle->tensor.get() : nullptr});
@@ -60,11 +62,11 @@ weftnn_status weftnn_graph_compute_shapes(const weftnn_graph* graph, const weftn
   static_assert(WEFTNN_MAX_RANK == kMaxRank);
   return guarded([&] {
     const std::vector<weftnn_port>& ports = required(graph, "the graph").outputs;
-    if (items(outputs, output_count, "the outputs").size() != ports.size()) {
+    if (items(outputs, output_count, "the list of outputs").size() != ports.size()) {
       fail("there is room for {} outputs, but the model gives {}", output_count, ports.size());
     }
     std::vector<NamedExtents> given;
-    for (const weftnn_named_shape& input : items(inputs, input_count, "the inputs")) {
+    for (const weftnn_named_shape& input : items(inputs, input_count, "the list of inputs")) {
       const std::string name = required_text(input.name, "an input's name");
       if (input.rank > kMaxRank) fail("input {} has rank {}, but the most is {}", quote(name), input.rank, kMaxRank);
       given.push_back({name, {input.sizes, input.sizes + input.rank}});

@@ -98,6 +98,7 @@ std::string method(const Operator& op) {
   for (const Argument& argument : positional_arguments(op)) {
     const std::string type = type_name(op, argument);
     parameters.push_back(text(type.starts_with("ML") ? "const {}& {}" : "{} {}", type, argument.name));
+    if (argument.name == "zeroPoint") parameters.back() += " = {}";
     pass(argument, "");
   }
   for (const Argument& member : dictionary_members(op)) pass(member, "options.");
