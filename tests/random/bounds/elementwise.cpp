@@ -199,7 +199,7 @@ Rules elementwise_rules() {
       {"tanh", unary(tanh)},
       {"sigmoid", unary(sigmoid)},
       {"softsign", smooth([](double x) { return x / (1 + std::abs(x)); }, 2)},
-      {"hardSwish", smooth([](double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; }, 2, -1.5)},
+      {"hardSwish", smooth([](double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; }, kHardSwishUlps, -1.5)},
       {"gelu", smooth([](double x) { return x / 2 * std::erfc(-x / std::numbers::sqrt2); }, kGeluUlps, kLowestGelu)},
       {"softplus", smooth([](double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }, 4)},
       {"elu", parametric(elu)},

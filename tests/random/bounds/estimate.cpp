@@ -5,6 +5,7 @@
 
 #include "backends/reference/reference.h"
 #include "core/error.h"
+#include "random/bounds/fusion.h"
 #include "random/bounds/step.h"
 
 namespace weft::random_graphs {
@@ -21,15 +22,6 @@ const Rule& rule_for(std::string_view name) {
   const auto found = rules.find(name);
   if (found == rules.end()) fail("no rule bounds the error of {}", name);
   return found->second;
-}
-
-/// Whether this may be the 1 + erf(x) of a spelled-out GELU, which a pass replaces by the function itself.
-bool is_gelu_gate(const Graph& graph, const Operation& operation) {
-  const auto is_erf_operand = [&](const Operation& earlier) {
-    return earlier.call.op->name == "erf" &&
-           std::ranges::count(operation.inputs, std::optional(earlier.outputs[0])) > 0;
-  };
-  return operation.call.op->name == "add" && std::ranges::any_of(graph.operations, is_erf_operand);
 }
 
 /// Fits a rule's bounds to the result's type.
@@ -118,9 +110,7 @@ std::vector<Estimate> estimate(const Graph& graph, const Operation& operation, s
   const bool is_exact = !is_float(values[0].type()) && std::ranges::all_of(inputs, holds_known_integers);
   Intervals bounds =
       is_exact ? Intervals() : rule_for(operation.call.op->name)({operation.call, bindings, inputs, values});
-  if (is_gelu_gate(graph, operation)) {
-    for (Interval& bound : bounds) bound = widened(bound, kGeluUlps);
-  }
+  if (is_float(values[0].type())) allow_for_fusion(graph, operation, bindings, bounds);
 
   std::vector<Estimate> results;
   int64_t start = 0;

@@ -12,6 +12,7 @@
 namespace weft::random_graphs {
 
 inline constexpr double kGeluUlps = 10;
+inline constexpr double kHardSwishUlps = 2;
 
 /// One operation, which the reference has run.
 struct Step {

@@ -154,7 +154,10 @@ void attention(Draft& draft) {
 }
 
 void product_and_epilogue(Draft& draft) {
-  Value y = multiply(draft, draft.operand(kFloatTypes, {.min = 2}));
+  // Long sums are cut into slices, and only the last of them may run the epilogue.
+  const Extents deep = {draft.size(2, 3, 40), draft.size(20, 700, 1200)};
+  Value y = multiply(
+      draft, draft.chance(0.2) ? draft.input(draft.type(kFloatTypes), deep) : draft.operand(kFloatTypes, {.min = 2}));
   if (draft.chance(0.25)) {
     const Dim& columns = y->shape.back();
     const Dim rows = element_count(std::span(y->shape).first(y->rank() - 1));
