@@ -200,7 +200,7 @@ class MLContext : public detail::Handle<weftnn_context, weftnn_context_release> 
     return MLGraph(detail::get<weftnn_graph*>(weftnn_context_load, *this, path.c_str()));
   }
 
-  /// Returns when the outputs are written. At sizes that the graph has met lately, it allocates nothing.
+  /// Returns when the outputs are written. With up to 512 tensors, at sizes met lately, it allocates nothing.
   void dispatch(const MLGraph& graph, MLSpan<MLNamedTensor> inputs, MLSpan<MLNamedTensor> outputs) const {
     detail::check(weftnn_context_dispatch(*this, graph, inputs.data(), inputs.size(), outputs.data(), outputs.size()));
   }

@@ -204,7 +204,7 @@ typedef struct weftnn_named_tensor {
 
 /// From an ONNX file.
 weftnn_status weftnn_context_load(weftnn_context* context, const char* path, weftnn_graph** graph);
-/// Returns when the outputs are written. At sizes that the graph has met lately, it allocates nothing.
+/// Returns when the outputs are written. With up to 512 tensors, at sizes met lately, it allocates nothing.
 weftnn_status weftnn_context_dispatch(weftnn_context* context, const weftnn_graph* graph,
                                       const weftnn_named_tensor* inputs, size_t input_count,
                                       const weftnn_named_tensor* outputs, size_t output_count);
