@@ -123,6 +123,25 @@ const std::string* Dim::name() const {
   return atom != nullptr && atom->kind == Atom::Kind::kName ? &atom->name : nullptr;
 }
 
+Dim::Formula Dim::formula() const {
+  ensure(terms_ && name() == nullptr, "a dimension that is taken apart has parts");
+  if (const Atom* atom = sole_atom()) {
+    switch (atom->kind) {
+      case Atom::Kind::kFloorDiv: return {Function::kFloorDiv, atom->a, atom->b};
+      case Atom::Kind::kMin: return {Function::kMin, atom->a, atom->b};
+      case Atom::Kind::kMax: return {Function::kMax, atom->a, atom->b};
+      default: return {Function::kBroadcast, atom->a, atom->b};
+    }
+  }
+  Terms terms = all_terms();
+  Term last = std::move(terms.back());
+  terms.pop_back();
+  if (!terms.empty()) return {Function::kAdd, Dim(0, std::move(terms)), Dim(0, {last})};
+  const Term factor = {1, {last.factors.back()}};
+  last.factors.pop_back();
+  return {Function::kMul, Dim(0, {last}), Dim(0, {factor})};
+}
+
 Dim::Terms Dim::all_terms() const {
   Terms terms = terms_ ? *terms_ : Terms{};
   if (constant_ != 0) terms.push_back({constant_, {}});

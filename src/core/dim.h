@@ -20,6 +20,9 @@ using Bindings = std::vector<std::pair<std::string, int64_t>>;
 /// Arithmetic that overflows throws.
 class Dim {
  public:
+  enum class Function : uint8_t { kAdd, kMul, kFloorDiv, kMin, kMax, kBroadcast };
+  struct Formula;
+
   Dim() = default;
   Dim(int64_t value) : constant_(value) {}
   static Dim named(const std::string& name);
@@ -28,6 +31,8 @@ class Dim {
   [[nodiscard]] std::optional<int64_t> constant() const { return terms_ ? std::nullopt : std::optional(constant_); }
   /// The name, if this is one named size and nothing else.
   [[nodiscard]] const std::string* name() const;
+  /// The last step in computing this, which must be neither a constant nor a name.
+  [[nodiscard]] Formula formula() const;
   [[nodiscard]] int64_t evaluate(const Bindings& bindings) const {
     return terms_ ? evaluate_terms(bindings) : constant_;
   }
@@ -64,6 +69,11 @@ class Dim {
 
   int64_t constant_ = 0;
   std::shared_ptr<const Terms> terms_;  // null for a constant, which therefore never allocates
+};
+
+struct Dim::Formula {
+  Function function;
+  Dim a, b;
 };
 
 }  // namespace weft
