@@ -4,11 +4,21 @@
 #include <filesystem>
 #include <initializer_list>
 #include <span>
+#include <vector>
 
 namespace weft {
 
-/// Writes `parts` under a temporary name and renames the result, so that a failure leaves any older file as it was.
-/// Errors start with the path.
-void replace_file(const std::filesystem::path& path, std::initializer_list<std::span<const std::byte>> parts);
+struct FileContent {
+  std::filesystem::path path;
+  std::vector<std::span<const std::byte>> parts;
+};
+
+/// Writes every file under a temporary name, and only then renames them, so that a failure leaves older files as they
+/// were. Errors start with the path.
+void replace_files(const std::vector<FileContent>& files);
+
+inline void replace_file(const std::filesystem::path& path, std::initializer_list<std::span<const std::byte>> parts) {
+  replace_files({{path, parts}});
+}
 
 }  // namespace weft
