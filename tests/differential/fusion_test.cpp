@@ -111,6 +111,12 @@ TEST(Epilogue, Float16) {
   check_pattern(op("relu", {y + weight({kSize}, kFloat16)}), kHalfChain);
 }
 
+TEST(Epilogue, InfiniteScalesStayOutOfTheWeights) {
+  const Value y = matmul(input({7, 33}), weight({33, kSize}));
+  check({y * weight({kSize}, cycle({1, kInf, -kInf}))}, kSums);
+  check({(conv(input(kImage)) + weight({kSize, 1, 1})) * constant(kInf)}, kSums);
+}
+
 Value batch_norm(const Value& x, int axis) {
   return op("batchNormalization",
             {x, weight({kSize}), weight({kSize}, uniform(0.5, 2)), weight({kSize}), weight({kSize})}, {{"axis", axis}});

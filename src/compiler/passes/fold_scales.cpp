@@ -1,3 +1,4 @@
+#include <cmath>
 #include <optional>
 
 #include "compiler/match.h"
@@ -13,6 +14,17 @@ using namespace prim;
 bool is_per_column(const Value& value, const Value& product) {
   const Dim count = element_count(value->shape());
   return value->is_fixed() && (count == 1 || (count == value->shape().back() && count == product->shape().back()));
+}
+
+/// Whether an infinity goes into `value`. It would turn the terms of a sum into infinities of both signs.
+bool holds_infinity(const Value& value) {
+  for (const Value& node : in_order({value})) {
+    const auto* constant = node->as<Constant>();
+    for (int64_t i = 0; constant != nullptr && i < constant->tensor.size(); ++i) {
+      if (std::isinf(constant->tensor.at(i).as<double>())) return true;
+    }
+  }
+  return false;
 }
 
 /// A product with constant weights, plus a bias.
@@ -47,6 +59,7 @@ Value fold_scales(const Value& node, const Readers& readers) {
   const auto& [product, bias] = *biased;
   if (subtracts) return product + (bias ? bias - constant : map(Opcode::kNeg, {constant}));
   if (is_op(node, Opcode::kAdd)) return bias ? product + (bias + constant) : nullptr;
+  if (holds_infinity(constant)) return nullptr;
   const Value scaled = with_inputs(product, {product->input(0), product->input(1) * constant});
   return bias ? scaled + bias * constant : scaled;
 }
