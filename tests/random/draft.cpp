@@ -26,7 +26,7 @@ bool is_tame(Value x) {
 
 Draft::Draft(uint64_t seed)
     : Dice(seed),
-      scale_(chance(0.04) ? Scale::kLarge : (chance(0.2) ? Scale::kMedium : Scale::kTiny)),
+      scale_(chance(0.06) ? Scale::kLarge : (chance(0.2) ? Scale::kMedium : Scale::kTiny)),
       has_names_(chance(0.2)),
       usual_float_(chance(0.75) ? DataType::kFloat32 : DataType::kFloat16) {}
 

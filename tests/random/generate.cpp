@@ -30,7 +30,7 @@ Case generate(uint64_t seed) {
   Draft draft(seed);
   const bool is_large = draft.scale() == Scale::kLarge;
   for (int64_t left = draft.between(1, is_large ? 2 : 6); left > 0;) {
-    const auto add = draft.chance(is_large ? 0.4 : 0.15) ? add_pattern : add_operator;
+    const auto add = draft.chance(is_large ? 0.6 : 0.25) ? add_pattern : add_operator;
     if (draft.attempt([&] { add(draft); })) --left;
   }
   return std::move(draft).finish();

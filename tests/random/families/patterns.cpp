@@ -75,8 +75,10 @@ Value chain(Draft& draft, Value x, int axis) {
   for (int left = draft.chance(0.03) ? 24 : draft.below(5); left > 0; --left) {
     Extents extents(x->rank() - axis, 1);
     if (!extents.empty() && draft.chance(0.7)) extents[0] = x->extents()[axis];
-    const Value other =
-        draft.chance(0.25) ? draft.partner(x->type(), draft.narrowed(x->extents())) : draft.weight(x->type(), extents);
+    // Arithmetic on infinities can't be reordered.
+    const Fill with_infinities = [&] { return draft.chance(0.2) ? draft.among({kInfinity, -kInfinity}) : 1.5; };
+    const Value other = draft.chance(0.25) ? draft.partner(x->type(), draft.narrowed(x->extents()))
+                                           : draft.weight(x->type(), extents, misses(draft) ? with_infinities : Fill());
     switch (draft.below(8)) {
       case 0: x = draft.call(draft.among({"relu", "gelu", "hardSwish", "tanh", "neg"}), {x}); break;
       case 1:
@@ -153,11 +155,14 @@ void attention(Draft& draft) {
     draft.call("transpose", {result}, {{"permutation", list(draft.permutation(rank))}});
 }
 
+/// A product so deep that it is cut into slices, of which only the last may run the epilogue.
+Value long_sums(Draft& draft) {
+  const Value x = draft.input(draft.type(kFloatTypes), {draft.size(2, 4, 30), draft.size(600, 1100, 1200)});
+  return draft.call("matmul", {x, draft.weight(x->type(), {x->extents()[1], draft.size(4, 14, 70)})});
+}
+
 void product_and_epilogue(Draft& draft) {
-  // Long sums are cut into slices, and only the last of them may run the epilogue.
-  const Extents deep = {draft.size(2, 3, 40), draft.size(20, 700, 1200)};
-  Value y = multiply(
-      draft, draft.chance(0.2) ? draft.input(draft.type(kFloatTypes), deep) : draft.operand(kFloatTypes, {.min = 2}));
+  Value y = draft.chance(0.3) ? long_sums(draft) : multiply(draft, draft.operand(kFloatTypes, {.min = 2}));
   if (draft.chance(0.25)) {
     const Dim& columns = y->shape.back();
     const Dim rows = element_count(std::span(y->shape).first(y->rank() - 1));
