@@ -7,7 +7,11 @@ namespace {
 double middle(Interval x) { return x.is_unknown() ? 0 : static_cast<float>((x.low + x.high) / 2); }
 double middle_magnitude(Interval x) { return x.is_finite() ? std::abs(middle(x)) : 0; }
 /// NaN marks every result that an unknown element reaches.
-double outer_magnitude(Interval x) { return x.is_unknown() ? kNan : (x.is_finite() ? x.magnitude() : 0); }
+double outer_magnitude(Interval x) {
+  if (!x.is_finite()) return x.is_unknown() ? kNan : 0;
+  // This and the middle are rounded to float32. Among subnormals, no relative allowance covers that.
+  return x.magnitude() + (x.is_point() ? 0 : 2 * kSubnormal);
+}
 
 template <typename Predicate>
 bool any_element(const Step& step, Predicate predicate) {
