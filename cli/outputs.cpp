@@ -110,7 +110,7 @@ std::vector<std::filesystem::path> save_outputs(const std::filesystem::path& dir
 
   std::vector<std::filesystem::path> paths;
   for (const std::string& stem : distinct_stems(ports)) paths.push_back(directory / (stem + ".npy"));
-  for (size_t i = 0; i < paths.size(); ++i) npy::write(paths[i], tensors[i]);
+  for (size_t i = 0; i < paths.size(); ++i) npy::write(paths[i], tensors[i], ports[i].is_bool);
   return paths;
 }
 

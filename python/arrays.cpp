@@ -78,8 +78,8 @@ void import_numpy() {
   if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
 }
 
-nb::object to_dtype(DataType type) {
-  return adopt(reinterpret_cast<PyObject*>(PyArray_DescrFromType(type_number(type))));
+nb::object to_dtype(DataType type, bool as_bool) {
+  return adopt(reinterpret_cast<PyObject*>(PyArray_DescrFromType(as_bool ? NPY_BOOL : type_number(type))));
 }
 
 DataType parse_data_type(nb::handle value, std::string_view subject) {
@@ -95,13 +95,13 @@ DataType parse_data_type(nb::handle value, std::string_view subject) {
   fail("{} is {}, but must be one of {}, {}", subject, from_str(nb::repr(value)), join(kDataTypes), join(kPackedTypes));
 }
 
-nb::object to_array(const Tensor& tensor) {
+nb::object to_array(const Tensor& tensor, bool as_bool) {
   if (is_packed(tensor.type())) return to_array(convert(unpacked(tensor.type()), tensor));
   using Memory = std::shared_ptr<std::byte>;
   static_assert(sizeof(npy_intp) == sizeof(int64_t));
   nb::object array = adopt(PyArray_SimpleNewFromData(static_cast<int>(tensor.extents().size()),
                                                      reinterpret_cast<const npy_intp*>(tensor.extents().data()),
-                                                     type_number(tensor.type()), tensor.data()));
+                                                     as_bool ? NPY_BOOL : type_number(tensor.type()), tensor.data()));
   nb::capsule owner(new Memory(tensor.memory()), [](void* memory) noexcept { delete static_cast<Memory*>(memory); });
   if (PyArray_SetBaseObject(raw(array), owner.release().ptr()) < 0) throw nb::python_error();
   return array;

@@ -20,12 +20,12 @@ namespace nb = nanobind;
 /// Call once, before the rest.
 void import_numpy();
 
-nb::object to_dtype(DataType type);
+nb::object to_dtype(DataType type, bool as_bool = false);
 /// From WebNN's name, or from anything that `numpy.dtype` takes.
 DataType parse_data_type(nb::handle value, std::string_view subject);
 
 /// An array that shares the tensor's memory and keeps it alive, unless the type is packed.
-nb::object to_array(const Tensor& tensor);
+nb::object to_array(const Tensor& tensor, bool as_bool = false);
 
 /// The elements of a NumPy array or scalar, which stay valid for as long as `owner` lives.
 struct BorrowedTensor {

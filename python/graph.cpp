@@ -17,16 +17,20 @@ nb::dict run(const PythonGraph& self, nb::handle feeds) {
   std::vector<nb::object> owners;  // another thread may empty the dict during the run
   for (const auto [key, value] : parse_dict(feeds, "inputs", "arrays")) {
     std::string name = parse_string(key, "an input's name");
-    const Descriptor& expected = signature.input(name).descriptor;
-    std::optional<BorrowedTensor> array = borrow_array(value, expected.type);
-    if (!array) fail("input {} is {}, but the model expects {}", quote(name), describe_value(value), expected);
+    const Port& port = signature.input(name);
+    std::optional<BorrowedTensor> array = borrow_array(value, port.descriptor.type);
+    if (!array) {
+      fail("input {} is {}, but the model expects {}", quote(name), describe_value(value), describe_type(port));
+    }
     inputs.push_back({std::move(name), std::move(array->tensor)});
     owners.push_back(std::move(array->owner));
   }
 
   const std::vector<Tensor> outputs = without_gil([&] { return self.graph->run(inputs); });
   nb::dict results;
-  for (size_t i = 0; i < outputs.size(); ++i) results[self.output_names[i]] = to_array(outputs[i]);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    results[self.output_names[i]] = to_array(outputs[i], signature.outputs[i].is_bool);
+  }
   return results;
 }
 
@@ -46,7 +50,8 @@ nb::tuple describe_ports(const PythonGraph& self) {
   const nb::object port_type = nb::module_::import_("weftnn").attr("Port");
   const auto describe_size = [](const Dim& size) { return size.constant() ? to_size(size) : to_str(to_string(size)); };
   return to_tuple(self.graph->signature().*Ports, [&](const Port& port) {
-    return port_type(to_str(port.name), to_dtype(port.descriptor.type), to_tuple(port.descriptor.shape, describe_size));
+    return port_type(to_str(port.name), to_dtype(port.descriptor.type, port.is_bool),
+                     to_tuple(port.descriptor.shape, describe_size));
   });
 }
 

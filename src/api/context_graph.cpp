@@ -33,8 +33,7 @@ std::vector<NamedExtents> ContextGraph::compute_shapes(std::span<const NamedExte
   }
   const Bindings bindings = signature_.bind(input_extents);
   std::vector<NamedExtents> outputs;
-  for (const auto& [name, descriptor] : signature_.outputs)
-    outputs.push_back({name, evaluate(descriptor.shape, bindings)});
+  for (const Port& port : signature_.outputs) outputs.push_back({port.name, evaluate(port.descriptor.shape, bindings)});
   return outputs;
 }
 

@@ -69,6 +69,18 @@ std::shared_ptr<std::byte> allocate(int64_t bytes) {
   return {memory, [alignment](std::byte* block) { ::operator delete(block, alignment); }};
 }
 
+std::shared_ptr<std::byte> allocate_zeros(int64_t bytes) {
+  constexpr int64_t kWorthMapping = int64_t{64} << 10;
+  if (bytes < kWorthMapping) {
+    std::shared_ptr<std::byte> memory = allocate(bytes);
+    std::fill_n(memory.get(), bytes, std::byte{});
+    return memory;
+  }
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  return {static_cast<std::byte*>(memory), [bytes](std::byte* block) { munmap(block, bytes); }};
+}
+
 int available_processors() {
   int64_t count = std::max(std::thread::hardware_concurrency(), 1U);
 #ifdef __linux__

@@ -15,6 +15,9 @@ inline constexpr int64_t kAlignment = 64;
 /// Uninitialised memory, aligned to kAlignment. Large blocks ask for huge pages.
 std::shared_ptr<std::byte> allocate(int64_t bytes);
 
+/// Likewise, but zeroed. The pages of a large block take no memory until they are written.
+std::shared_ptr<std::byte> allocate_zeros(int64_t bytes);
+
 /// The processors that this process may use, given its affinity and its container's quota.
 int available_processors();
 

@@ -74,6 +74,10 @@ Tensor Tensor::of(DataType type, Extents extents, std::span<const Number> values
   return tensor;
 }
 
+Tensor Tensor::zeros(DataType type, const Extents& extents) {
+  return {type, extents, allocate_zeros(weft::byte_size(type, extents))};
+}
+
 Number Tensor::at(int64_t index) const {
   if (is_packed(type_)) {
     const int bits = std::to_integer<int>((data()[index / 2] >> nibble_shift(index)) & kNibble);

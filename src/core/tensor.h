@@ -29,6 +29,8 @@ class Tensor {
   static Tensor in_file(DataType type, Extents extents, std::shared_ptr<const MappedFile> file, const std::byte* start);
   /// With `values` converted to `type`, one for each element.
   static Tensor of(DataType type, Extents extents, std::span<const Number> values);
+  /// A large one takes no memory until it is written.
+  static Tensor zeros(DataType type, const Extents& extents);
   static Tensor scalar(DataType type, Number value) { return of(type, {}, {&value, 1}); }
 
   [[nodiscard]] DataType type() const { return type_; }

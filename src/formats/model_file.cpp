@@ -5,10 +5,12 @@
 
 namespace weft {
 
-Graph load_model(const std::filesystem::path& path, const LoadOptions& /*options*/) { return onnx::import_model(path); }
+Graph load_model(const std::filesystem::path& path, const LoadOptions& options) {
+  return onnx::import_model(path, options);
+}
 
-Graph load_model(std::span<const std::byte> /*bytes*/, const LoadOptions& /*options*/) {
-  fail(ErrorCode::kNotSupported, "loading a model from memory is not supported");
+Graph load_model(std::span<const std::byte> bytes, const LoadOptions& options) {
+  return onnx::import_model(bytes, options);
 }
 
 SaveReport save_model(const Graph& /*graph*/, const std::filesystem::path& path, const SaveOptions& /*options*/) {

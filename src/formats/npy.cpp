@@ -176,9 +176,9 @@ Tensor decode(std::string_view rest) {
   return tensor;
 }
 
-std::string encode_header(const Tensor& tensor) {
+std::string encode_header(const Tensor& tensor, std::string_view code) {
   constexpr int64_t kPreamble = kMagic.size() + 4;  // then the version and the header's length
-  std::string literal = text("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{})}}", type_code(tensor.type()),
+  std::string literal = text("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{})}}", code,
                              join(tensor.extents()), tensor.extents().size() == 1 ? "," : "");
   // Spaces and a newline bring the data to a multiple of 64 bytes.
   const int64_t length = round_up(kPreamble + std::ssize(literal) + 1, 64) - kPreamble;
@@ -198,8 +198,14 @@ Tensor read(const std::filesystem::path& path) {
   }
 }
 
-void write(const std::filesystem::path& path, const Tensor& tensor) {
-  const std::string header = encode_header(tensor);
+void write(const std::filesystem::path& path, const Tensor& tensor, bool as_bool) {
+  if (is_packed(tensor.type())) {
+    // NumPy has no 4-bit types.
+    Tensor bytes(unpacked(tensor.type()), tensor.extents());
+    for (int64_t i = 0; i < tensor.size(); ++i) bytes.set(i, tensor.at(i));
+    return write(path, bytes);
+  }
+  const std::string header = encode_header(tensor, as_bool ? "b1" : type_code(tensor.type()));
   replace_file(path, {std::as_bytes(std::span(header)), std::span(tensor.data(), tensor.byte_size())});
 }
 

@@ -10,6 +10,7 @@ namespace weft::npy {
 /// Reads versions 1 to 3, in either byte order and either axis order. bool becomes uint8.
 Tensor read(const std::filesystem::path& path);
 
-void write(const std::filesystem::path& path, const Tensor& tensor);
+/// `as_bool` is for a uint8 tensor that holds 0 or 1.
+void write(const std::filesystem::path& path, const Tensor& tensor, bool as_bool = false);
 
 }  // namespace weft::npy

@@ -6,10 +6,14 @@
 
 namespace weft {
 
+std::string describe_type(const Port& port) {
+  return port.is_bool ? text("bool{}", port.descriptor.shape) : to_string(port.descriptor);
+}
+
 std::string describe(const std::vector<Port>& ports) {
   std::vector<std::string> descriptions;
   descriptions.reserve(ports.size());
-  for (const Port& port : ports) descriptions.push_back(text("{} {}", quote(port.name), port.descriptor));
+  for (const Port& port : ports) descriptions.push_back(text("{} {}", quote(port.name), describe_type(port)));
   return ports.empty() ? "no inputs" : join(descriptions);
 }
 

@@ -12,8 +12,11 @@ namespace weft {
 struct Port {
   std::string name;
   Descriptor descriptor;
+  bool is_bool = false;  ///< It is uint8 holding 0 or 1, and front ends that have a bool type show it as that.
 };
 
+/// As in `bool[batch, 3]`.
+std::string describe_type(const Port& port);
 /// For messages, as in `"x" float32[batch, 3], "y" int64[2]`.
 std::string describe(const std::vector<Port>& ports);
 

@@ -46,7 +46,7 @@ def without_bool(array):
 
 
 def assert_same(actual, expected, rtol=1e-4, atol=1e-5):
-    expected = without_bool(np.asarray(expected))
+    expected = np.asarray(expected)
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
     if expected.dtype.kind == "f":
         np.testing.assert_allclose(actual, expected, rtol=rtol, atol=atol)
@@ -63,7 +63,7 @@ def assert_matches_onnxruntime(model, folder, backend, *feeds):
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
     graph = load(model, folder, backend)
     for feed in feeds:
-        actual = graph.run({name: without_bool(array) for name, array in feed.items()})
+        actual = graph.run(feed)
         for result, expected in zip(actual.values(), session.run(None, feed), strict=True):
             assert_same(result, expected)
     return graph

@@ -2,11 +2,12 @@
 
 import struct
 
+import ml_dtypes
 import numpy as np
 import pytest
 import weftnn
 from onnx import TensorProto, helper, numpy_helper
-from onnx_models import assert_same, declare, load, make_model, node, random
+from onnx_models import assert_same, both_backends, declare, load, make_model, node, random
 
 DTYPES = ["float32", "float16", "int8", "uint8", "int32", "uint32", "int64", "uint64", "bool"]
 WEIGHTS = random(2, 3)
@@ -123,3 +124,104 @@ def test_bad_external_data(location, entries, message, tmp_path):
     (tmp_path / "w.bin").write_bytes(WEIGHTS.tobytes())
     with pytest.raises(weftnn.Error, match=f'initializer "w": external data "{location}": .*{message}'):
         load(external(location, **entries), tmp_path)
+
+
+@pytest.mark.parametrize("raw", [True, False], ids=["raw_data", "typed field"])
+@pytest.mark.parametrize("repeats", [1, 10001], ids=["small", "large"])
+@pytest.mark.parametrize(
+    ("dtype", "values"),
+    [
+        (ml_dtypes.bfloat16, [-3e38, 1.5, 1e-40]),
+        (np.float64, [-1e30, 0.1, 1e-40]),
+        (np.int16, [-32768, 1, 32767]),
+        (np.uint16, [0, 1, 65535]),
+        (ml_dtypes.int4, [-8, 1, 7]),
+        (ml_dtypes.uint4, [0, 1, 15]),
+    ],
+)
+def test_weights_of_types_that_webnn_lacks(dtype, values, repeats, raw, tmp_path):
+    values = np.tile(np.array(values).astype(dtype), repeats)
+    tensor = helper.make_tensor("w", helper.np_dtype_to_tensor_dtype(values.dtype), values.shape, values, raw=raw)
+    assert tensor.HasField("raw_data") == raw
+    model = make_model([node("Cast", "w", to=TensorProto.FLOAT)], [], {"w": tensor})
+    assert_same(load(model, tmp_path, "cpu").run({})["y"], values.astype(np.float32), rtol=0, atol=0)
+
+
+def casting_through(code, dtype):
+    back = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    return make_model([node("Cast", "x", "t", to=code), node("Cast", "t", to=back)], [declare("x", ["n"], dtype)])
+
+
+@both_backends
+def test_a_cast_to_bfloat16_rounds(backend, tmp_path):
+    # Every bfloat16, the tie above it, and the tie's neighbours.
+    bits = (np.arange(1 << 16, dtype=np.uint32) << 16)[:, None] + np.uint32([0, 0x7FFF, 0x8000, 0x8001])
+    x = bits.ravel().view(np.float32)
+    with np.errstate(invalid="ignore"):
+        expected = x.astype(ml_dtypes.bfloat16).astype(np.float32)
+    y = load(casting_through(TensorProto.BFLOAT16, np.float32), tmp_path, backend).run({"x": x})["y"]
+    np.testing.assert_array_equal(y, expected)
+    np.testing.assert_array_equal(np.signbit(y[y == 0]), np.signbit(expected[y == 0]))
+
+
+@both_backends
+@pytest.mark.parametrize("dtype", [np.int16, np.uint16])
+def test_a_cast_to_16_bits_wraps(dtype, backend, tmp_path):
+    x = np.int64([-(2**40) - 5, -32769, -1, 0, 32767, 32768, 65535, 65536, 2**31 + 7])
+    graph = load(casting_through(helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), np.int64), tmp_path, backend)
+    assert_same(graph.run({"x": x})["y"], x.astype(dtype).astype(np.int64))
+
+
+def test_cast_like_knows_a_computed_bfloat16(tmp_path):
+    nodes = [node("Neg", "w", "like"), node("CastLike", "x like", "t"), node("Cast", "t", to=TensorProto.FLOAT)]
+    graph = load(make_model(nodes, [declare("x", [2, 3])], {"w": np.ones(1, ml_dtypes.bfloat16)}), tmp_path)
+    assert_same(graph.run({"x": WEIGHTS})["y"], WEIGHTS.astype(ml_dtypes.bfloat16).astype(np.float32), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("op", "dtype", "message"),
+    [
+        ("Neg", np.float64, 'output "y": the data type double is not supported'),
+        ("Neg", ml_dtypes.bfloat16, 'output "y": the data type bfloat16 is not supported'),
+        ("Neg", np.int16, "arithmetic on int16 is not supported"),
+    ],
+)
+def test_what_an_emulated_type_cannot_do_is_refused(op, dtype, message, tmp_path):
+    with pytest.raises(weftnn.Error, match=message):
+        load(make_model([node(op, "w")], [], {"w": np.ones(2, dtype)}), tmp_path)
+
+
+def sparse(indices):
+    values = numpy_helper.from_array(np.float32([5, 7]), "y")
+    return helper.make_sparse_tensor(values, numpy_helper.from_array(np.int64(indices)), [2, 3])
+
+
+@pytest.mark.parametrize("indices", [[1, 5], [[0, 1], [1, 2]]], ids=["positions", "coordinates"])
+def test_sparse_tensors(indices, tmp_path):
+    initializer = make_model([], [], outputs=["y"])
+    initializer.graph.sparse_initializer.append(sparse(indices))
+    for model in (initializer, make_model([node("Constant", "", sparse_value=sparse(indices))], [])):
+        assert_same(load(model, tmp_path).run({})["y"], np.float32([[0, 5, 0], [0, 0, 7]]))
+
+
+@pytest.mark.parametrize("indices", [[1, 6], [-1, 0], [[0, 3], [1, 0]], [1], [[0], [1]]])
+def test_bad_sparse_indices(indices, tmp_path):
+    with pytest.raises(weftnn.Error, match="its sparse ind"):
+        load(make_model([node("Constant", "", sparse_value=sparse(indices))], []), tmp_path)
+
+
+def test_external_data_past_4_gib(tmp_path):
+    offset = 2**32 + 5
+    with (tmp_path / "w.bin").open("wb") as file:  # a hole, which takes no room
+        file.seek(offset)
+        file.write(WEIGHTS.tobytes())
+    assert_same(load(external("w.bin", offset=offset), tmp_path).run({})["y"], WEIGHTS)
+
+
+def test_bool_ports(tmp_path):
+    graph = load(make_model([node("Not", "x")], [declare("x", [2], bool)]), tmp_path)
+    assert [port.dtype for port in graph.inputs + graph.outputs] == [bool, bool]
+    for dtype in (bool, np.uint8):
+        assert_same(graph.run({"x": np.array([1, 0], dtype)})["y"], [False, True])
+    with pytest.raises(weftnn.Error, match=r"expects bool\[2\]"):
+        graph.run({"x": np.float32([1, 0])})

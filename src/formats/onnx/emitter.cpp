@@ -31,6 +31,19 @@ bool only_moves_elements(std::string_view op) {
   return std::ranges::count(kOps, op) > 0;
 }
 
+void inherit_emulated_types(std::string_view op, const Arguments& operands, Values& results) {
+  for (const auto& operand : operands) {
+    if (!operand || operand->emulates == Emulated::kNone) continue;
+    // Wider floats are more precise, but wider integers would not wrap.
+    if (is_integer(operand->emulates) && !only_moves_elements(op)) {
+      fail(ErrorCode::kNotSupported, "arithmetic on {} is not supported", operand->emulates);
+    }
+    for (Value& result : results) {
+      if (result.type == operand->type) result.emulates = operand->emulates;
+    }
+  }
+}
+
 std::optional<Shape> whole_elements(const Tensor& tensor) {
   Shape elements;
   for (int64_t i = 0; i < tensor.size(); ++i) {
@@ -72,6 +85,7 @@ Values Emitter::call_many(std::string_view op, const Arguments& operands, const 
   if (results.empty()) {
     for (const OperandId id : outputs) results.push_back({builder_.graph()[id].descriptor, id});
   }
+  inherit_emulated_types(op, operands, results);
   return results;
 }
 

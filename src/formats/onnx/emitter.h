@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "formats/onnx/symbolic.h"
+#include "formats/onnx/types.h"
 #include "graph/builder.h"
 
 namespace weft::onnx {
@@ -20,7 +21,18 @@ struct Value : Descriptor {
   std::optional<Tensor> constant{};
   /// The elements, if they are few, whole, and depend on nothing but named sizes.
   std::optional<Shape> elements{};
+  /// A call's results take this over from an operand of their storage type.
+  Emulated emulates = Emulated::kNone;
 };
+
+inline InnerType type_of(const Value& value) { return {{value.type, value.is_bool}, value.emulates}; }
+
+/// Says which of ONNX's types the value's storage stands for.
+inline Value typed(Value value, const InnerType& type) {
+  value.is_bool = type.is_bool;
+  value.emulates = type.emulates;
+  return value;
+}
 
 using Values = std::vector<Value>;
 using Arguments = std::vector<std::optional<Value>>;

@@ -21,8 +21,8 @@ const Converter* find_converter(const NodeProto& node) {
   static const Converters kTable = [] {
     Converters table;
     for (const auto family :
-         {activation_converters, elementwise_converters, generator_converters, indexing_converters, matrix_converters,
-          normalization_converters, reduction_converters, reshaping_converters, window_converters}) {
+         {activation_converters, casting_converters, elementwise_converters, generator_converters, indexing_converters,
+          matrix_converters, normalization_converters, reduction_converters, reshaping_converters, window_converters}) {
       table.merge(family());
     }
     return table;
@@ -68,7 +68,6 @@ class Importer {
   Importer(int64_t opset, TensorReader& tensors) : opset_(opset), tensors_(tensors) {}
 
   Graph import(const GraphProto& graph) && {
-    if (graph.has_sparse_initializers) fail(ErrorCode::kNotSupported, "sparse initializers are not supported");
     for (const TensorProto& tensor : graph.initializers) {
       within(text("initializer {}", quote(tensor.name)), [&] { add_initializer(tensor); });
     }
@@ -80,13 +79,29 @@ class Importer {
     for (const ValueInfoProto& output : graph.outputs) {
       outputs.emplace_back(output.name, within("the model's outputs", [&] { return find(output.name).id; }));
     }
-    return std::move(builder_).build(outputs);
+    Graph built = std::move(builder_).build(outputs);
+    for (Port& port : built.signature.inputs) port.is_bool = find(port.name).is_bool;
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      Port& port = built.signature.outputs[i];
+      port.is_bool = within(text("output {}", quote(port.name)), [&] { return is_bool_output(graph.outputs[i]); });
+    }
+    return built;
   }
 
  private:
+  /// Refuses an emulated type, which no caller could read as what it is.
+  [[nodiscard]] bool is_bool_output(const ValueInfoProto& output) const {
+    const Value& value = find(output.name);
+    if (output.elem_type != 0) return element_type(output.elem_type).is_bool && value.type == DataType::kUint8;
+    if (value.emulates != Emulated::kNone) {
+      fail(ErrorCode::kNotSupported, "the data type {} is not supported here", value.emulates);
+    }
+    return value.is_bool;
+  }
+
   void add_initializer(const TensorProto& tensor) {
     const Value value = Emitter(builder_, {}).constant(tensors_.read(tensor));
-    define(tensor.name, as_bool(value, element_type(tensor.data_type).is_bool));
+    define(tensor.name, typed(value, inner_type(tensor.data_type)));
   }
 
   void add_inputs(std::vector<ValueInfoProto> inputs) {
@@ -169,16 +184,23 @@ class Importer {
   std::set<std::string> size_names_;
 };
 
+Graph import_bytes(std::span<const std::byte> bytes, TensorReader tensors) {
+  const ModelProto model = parse_model({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  refuse_unsupported_operators(model.graph);
+  return Importer(checked_opset(model), tensors).import(model.graph);
+}
+
 }  // namespace
 
-Graph import_model(const std::filesystem::path& path) {
+Graph import_model(const std::filesystem::path& path, const LoadOptions& options) {
   return within(path.string(), [&] {
     const auto file = std::make_shared<const MappedFile>(path);
-    const ModelProto model = parse_model({reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size()});
-    refuse_unsupported_operators(model.graph);
-    TensorReader tensors(path, file);
-    return Importer(checked_opset(model), tensors).import(model.graph);
+    return import_bytes(file->bytes(), {path, file, options});
   });
+}
+
+Graph import_model(std::span<const std::byte> bytes, const LoadOptions& options) {
+  return import_bytes(bytes, TensorReader(options));
 }
 
 }  // namespace weft::onnx

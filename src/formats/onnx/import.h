@@ -1,12 +1,17 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
+#include <span>
 
+#include "formats/model_file.h"
 #include "graph/graph.h"
 
 namespace weft::onnx {
 
 /// Large constants stay in the file until the graph is compiled. Errors start with the path.
-Graph import_model(const std::filesystem::path& path);
+Graph import_model(const std::filesystem::path& path, const LoadOptions& options = {});
+/// Copies what it keeps of `bytes`. Refuses external data.
+Graph import_model(std::span<const std::byte> bytes, const LoadOptions& options = {});
 
 }  // namespace weft::onnx

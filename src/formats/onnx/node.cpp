@@ -67,9 +67,7 @@ std::string_view Node::choice(std::string_view name, std::initializer_list<std::
 std::optional<Value> Node::tensor(std::string_view name) {
   const std::optional<TensorProto> proto = attribute<TensorProto>(name);
   if (!proto) return std::nullopt;
-  Value value = constant(tensors_.read(*proto));
-  value.is_bool = element_type(proto->data_type).is_bool;
-  return value;
+  return typed(constant(tensors_.read(*proto)), inner_type(proto->data_type));
 }
 
 void Node::expect(std::string_view name, int64_t only) {

@@ -33,6 +33,10 @@ class Field {
     if (!is_packed()) return items.push_back(real());
     for (const float item : as(pbf_wire_type::length_delimited).get_packed_float()) items.push_back(item);
   }
+  void append_to(std::vector<double>& items) const {
+    if (!is_packed()) return items.push_back(as(pbf_wire_type::fixed64).get_double());
+    for (const double item : as(pbf_wire_type::length_delimited).get_packed_double()) items.push_back(item);
+  }
 
  private:
   [[nodiscard]] bool is_packed() const { return reader_.has_wire_type(pbf_wire_type::length_delimited); }
@@ -94,9 +98,21 @@ TensorProto parse_tensor(std::string_view message) {
   return tensor;
 }
 
+TensorProto parse_sparse_tensor(std::string_view message) {
+  TensorProto values;
+  SparseLayout layout;
+  for_each_field(message, [&](Field field) {
+    if (field.number() == 1) values = parse_tensor(field.bytes());
+    if (field.number() == 2) layout.indices = parse_tensor(field.bytes());
+    if (field.number() == 3) field.append_to(layout.dims);
+  });
+  values.sparse = std::make_shared<const SparseLayout>(std::move(layout));
+  return values;
+}
+
 AttributeProto parse_attribute(std::string_view message) {
   // Writers may leave out a zero or an empty list, so the declared type chooses among the fields.
-  enum Type : uint8_t { kFloat = 1, kInt = 2, kString = 3, kTensor = 4, kFloats = 6, kInts = 7 };
+  enum Type : uint8_t { kFloat = 1, kInt = 2, kString = 3, kTensor = 4, kFloats = 6, kInts = 7, kSparse = 11 };
   AttributeProto attribute;
   int64_t type = 0;
   float real = 0;
@@ -115,6 +131,7 @@ AttributeProto parse_attribute(std::string_view message) {
       case 7: field.append_to(reals); break;
       case 8: field.append_to(integers); break;
       case 20: type = field.integer(); break;
+      case 22: tensor = field.bytes(); break;
       default: break;
     }
   });
@@ -123,6 +140,7 @@ AttributeProto parse_attribute(std::string_view message) {
     case kInt: attribute.value = integer; break;
     case kString: attribute.value = string; break;
     case kTensor: attribute.value = parse_tensor(tensor); break;
+    case kSparse: attribute.value = parse_sparse_tensor(tensor); break;
     case kFloats: attribute.value = std::move(reals); break;
     case kInts: attribute.value = std::move(integers); break;
     default: break;
@@ -187,7 +205,7 @@ GraphProto parse_graph(std::string_view message) {
       case 5: graph.initializers.push_back(parse_tensor(field.bytes())); break;
       case 11: graph.inputs.push_back(parse_value_info(field.bytes())); break;
       case 12: graph.outputs.push_back(parse_value_info(field.bytes())); break;
-      case 15: graph.has_sparse_initializers = true; break;
+      case 15: graph.initializers.push_back(parse_sparse_tensor(field.bytes())); break;
       default: break;
     }
   });
@@ -221,6 +239,7 @@ void parse_opset(std::string_view message, ModelProto& model) {
 }  // namespace
 
 std::vector<float> TensorProto::float_data() const { return typed_data<float>(*this, {4}); }
+std::vector<double> TensorProto::double_data() const { return typed_data<double>(*this, {10}); }
 std::vector<int64_t> TensorProto::integer_data() const { return typed_data<int64_t>(*this, {5, 7, 11}); }
 
 ModelProto parse_model(std::string_view bytes) {

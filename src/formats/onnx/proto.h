@@ -2,12 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <variant>
 #include <vector>
 
 namespace weft::onnx {
+
+struct SparseLayout;
 
 struct TensorProto {
   /// Where the values are, if they are in another file. The numbers are in decimal.
@@ -21,11 +24,19 @@ struct TensorProto {
   std::vector<int64_t> dims;
   std::optional<std::string_view> raw_data;
   std::optional<External> external;
+  /// For a SparseTensorProto, whose list of values is this tensor.
+  std::shared_ptr<const SparseLayout> sparse;
   std::string_view encoded;  ///< The whole message. The typed fields are decoded on demand, one tensor at a time.
 
   [[nodiscard]] std::vector<float> float_data() const;
+  [[nodiscard]] std::vector<double> double_data() const;
   /// Whichever of int32_data, int64_data and uint64_data is set.
   [[nodiscard]] std::vector<int64_t> integer_data() const;
+};
+
+struct SparseLayout {
+  TensorProto indices;
+  std::vector<int64_t> dims;
 };
 
 struct AttributeProto {
@@ -57,7 +68,6 @@ struct GraphProto {
   std::vector<NodeProto> nodes;
   std::vector<TensorProto> initializers;
   std::vector<ValueInfoProto> inputs, outputs;
-  bool has_sparse_initializers = false;
 };
 
 struct ModelProto {

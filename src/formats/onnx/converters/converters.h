@@ -22,6 +22,7 @@ using Converter = std::function<Results(Node&)>;
 using Converters = std::map<std::string_view, Converter>;
 
 Converters activation_converters();
+Converters casting_converters();
 Converters elementwise_converters();
 Converters generator_converters();
 Converters indexing_converters();

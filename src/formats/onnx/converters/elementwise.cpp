@@ -1,4 +1,4 @@
-// Arithmetic, comparisons, logic and casts.
+// Arithmetic, comparisons and logic.
 #include <limits>
 
 #include "formats/onnx/converters/converters.h"
@@ -69,16 +69,6 @@ Value is_inf(Node& n) {
   return as_bool(n.call_with("equal", x, positive ? kInfinity : -kInfinity));
 }
 
-Value cast_to(Node& n, ElementType type) {
-  n.ignore("saturate");  // these two apply to float8 only
-  n.ignore("round_mode");
-  const Value& x = n.input(0);
-  const bool tests_for_zero = type.is_bool && !x.is_bool;
-  return as_bool(tests_for_zero ? n.call_with("notEqual", x, 0) : n.cast(x, type.storage), type.is_bool);
-}
-
-Value cast(Node& n) { return cast_to(n, element_type(n.required<int64_t>("to"))); }
-Value cast_like(Node& n) { return cast_to(n, {n.input(1).type, n.input(1).is_bool}); }
 Value where(Node& n) { return n.call("where", {n.input(0), n.input(1), n.input(2)}); }
 
 Values dropout(Node& n) {
@@ -100,8 +90,6 @@ Converters elementwise_converters() {
       {"Abs", abs},
       {"Add", binary("add")},
       {"And", predicate("logicalAnd")},
-      {"Cast", cast},
-      {"CastLike", cast_like},
       {"Ceil", unary("ceil")},
       {"Cos", unary("cos")},
       {"Div", binary("div")},

@@ -17,6 +17,7 @@ std::optional<Value> list_constant(Node& n, std::string_view attribute, DataType
 
 Value constant(Node& n) {
   if (const auto value = n.tensor("value")) return *value;
+  if (const auto value = n.tensor("sparse_value")) return *value;
   if (const auto value = n.attribute<float>("value_float")) return n.scalar(DataType::kFloat32, *value);
   if (const auto value = n.attribute<int64_t>("value_int")) return n.scalar(DataType::kInt64, *value);
   if (const auto value = list_constant<float>(n, "value_floats", DataType::kFloat32)) return *value;
@@ -27,7 +28,7 @@ Value constant(Node& n) {
 
 Value constant_of_shape(Node& n) {
   const Value value = n.tensor("value").value_or(n.scalar(DataType::kFloat32, 0));
-  return as_bool(n.expand(n.reshape(value, {}), n.sizes_input(0)), value.is_bool);
+  return typed(n.expand(n.reshape(value, {}), n.sizes_input(0)), type_of(value));
 }
 
 Value shape(Node& n) {
