@@ -9,6 +9,8 @@ set(highway_release libhwy-dev https://github.com/google/highway/archive/refs/ta
     566fc77315878473d9a6bd815f7de78c73734acdcb745c3dde8579560ac5440e)
 set(protozero_release libprotozero-dev https://github.com/mapbox/protozero/archive/refs/tags/v1.7.1.tar.gz
     27e0017d5b3ba06d646a3ec6391d5ccc8500db821be480aefd2e4ddc3de5ff99)
+set(json_release nlohmann-json3-dev https://github.com/nlohmann/json/archive/refs/tags/v3.11.2.tar.gz
+    d69f9deb6a75e2580465c6c4c5111b89c4dc2fa94e3a85fcd2ffcd9a143d9273)
 set(cli11_release libcli11-dev https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.1.2.tar.gz
     26291377e892ba0e5b4972cdfd4a2ab3bf53af8dac1f4ea8fe0d1376b625c8cb)
 set(googletest_release libgtest-dev https://github.com/google/googletest/archive/refs/tags/release-1.12.1.tar.gz
@@ -67,6 +69,7 @@ weftnn_headers(highway hwy/highway.h .)
 target_compile_definitions(weftnn_highway INTERFACE HWY_IS_DEBUG_BUILD=0)
 
 weftnn_headers(protozero protozero/pbf_reader.hpp include)
+weftnn_headers(json nlohmann/json.hpp include)
 
 if(WEFTNN_BUILD_CLI)
   weftnn_headers(cli11 CLI/CLI.hpp include)

@@ -14,7 +14,7 @@ weftnn_layer(graph graph PUBLIC weftnn_ops)
 weftnn_layer(compiler compiler PUBLIC weftnn_graph)
 weftnn_layer(reference backends/reference PUBLIC weftnn_graph)
 weftnn_layer(cpu backends/cpu PUBLIC weftnn_compiler)
-weftnn_layer(formats formats PUBLIC weftnn_graph PRIVATE weftnn_reference weftnn_protozero)
+weftnn_layer(formats formats PUBLIC weftnn_graph PRIVATE weftnn_reference weftnn_protozero weftnn_json)
 weftnn_layer(api api PUBLIC weftnn_cpu weftnn_reference weftnn_formats)
 
 # The kernels are compiled once per instruction set, and chosen at run time.
