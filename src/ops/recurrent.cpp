@@ -1,22 +1,19 @@
-// GRU and LSTM. A layer runs its cell's step over a sequence, in one direction or both.
+// Recurrent layers. Each runs its cell's step over a sequence, in one direction or both.
+//
+// The extension recurrentLayer is ONNX's RNN, GRU or LSTM with all that WebNN's lack. It has activations for each
+// direction, each with an alpha and a beta.
 #include <functional>
 #include <limits>
 #include <optional>
 
+#include "ops/recurrent_cell.h"
 #include "ops/table.h"
 
 namespace weft {
 namespace {
 
-using prim::Opcode;
 using prim::Value;
 using prim::Values;
-
-// The option "layout" has a letter for each gate, and so says both how many there are and where each lies.
-
-int64_t gate_count(const Call& call) { return std::ssize(call.choice("layout")); }
-
-bool is_lstm(const Call& call) { return gate_count(call) == 4; }
 
 int64_t direction_count(const Call& call) { return call.choice("direction") == "both" ? 2 : 1; }
 
@@ -32,8 +29,8 @@ void check_weights(Check& check, const Shape& directions) {
   check.require_shape("bias", concatenated(directions, {rows}));
   check.require_shape("recurrentBias", concatenated(directions, {rows}));
   if (is_lstm(check)) check.require_shape("peepholeWeight", concatenated(directions, {3 * hidden}));
-  const size_t activations = is_lstm(check) ? 3 : 2;
-  if (check.choices("activations").size() != activations) {
+  const int64_t activations = activation_count(check) * (is_general(check) ? direction_count(check) : 1);
+  if (std::ssize(check.choices("activations")) != activations) {
     fail("activations is {}, but must have a length of {}", check.choices("activations"), activations);
   }
 }
@@ -60,102 +57,21 @@ Descriptors infer_layer(Check& check) {
   return results;
 }
 
-/// x * weight + bias, with `weight` as WebNN lays it out. `bias` may be null.
-Value affine(const Value& x, const Value& weight, const Value& bias = nullptr) {
-  const Value product = matmul(x, transpose(weight, {1, 0}));
-  return bias ? product + bias : product;
+Descriptors infer_general_layer(Check& check) {
+  for (const std::string_view name : {"peepholeWeight", "initialCellState"}) {
+    if (!is_lstm(check) && check.has_operand(name)) fail("{} is given, but only an LSTM takes it", name);
+  }
+  for (const std::string_view name : {"alphas", "betas"}) {
+    if (check.reals(name).size() != check.choices("activations").size()) {
+      fail("{} is {}, but must have an item for each of the activations {}", name, check.reals(name),
+           check.choices("activations"));
+    }
+  }
+  if (check.has_option("clip") && check.real("clip") < 0)
+    fail("clip is {}, but must be at least 0", check.real("clip"));
+  check.require_shape("lengths", {check.input().shape[1]});
+  return infer_layer(check);
 }
-
-/// A cell, or one direction of a layer. Its state is the hidden state, followed for an LSTM by the cell state.
-class Cell {
- public:
-  /// `direction` selects from the first axis of a layer's operands.
-  explicit Cell(const Lowering& call, std::optional<int64_t> direction = std::nullopt)
-      : call_(call), direction_(direction), hidden_size_(call.integer("hiddenSize")) {}
-
-  /// The input's share of each gate, which needs no state and so is one product for the whole sequence.
-  [[nodiscard]] Value project(const Value& input) const {
-    Value bias = operand("bias");
-    if (const Value other = operand("recurrentBias"); other && !resets_bias()) bias = bias ? bias + other : other;
-    return affine(widen(input), operand("weight"), bias);
-  }
-
-  [[nodiscard]] Value first_state(std::string_view hidden, std::string_view cell) const {
-    const auto or_zeros = [&](std::string_view name) {
-      const Value given = operand(name);
-      return given ? given
-                   : expand(prim::literal(DataType::kFloat32, 0), {call_.input()->shape().end()[-2], hidden_size_});
-    };
-    return is_lstm(call_) ? prim::concat({or_zeros(hidden), or_zeros(cell)}, 1) : or_zeros(hidden);
-  }
-
-  /// What `step` reads besides the state and the projected input.
-  [[nodiscard]] Values weights() const {
-    if (is_lstm(call_)) return {operand("recurrentWeight"), operand("peepholeWeight")};
-    return {operand("recurrentWeight"), resets_bias() ? operand("recurrentBias") : nullptr};
-  }
-
-  [[nodiscard]] Value step(const Value& state, const Value& projected, const Values& weights) const {
-    return is_lstm(call_) ? lstm_step(state, projected, weights[0], weights[1])
-                          : gru_step(state, projected, weights[0], weights[1]);
-  }
-
-  /// One of the runs of hiddenSize elements along the last axis.
-  [[nodiscard]] Value part(const Value& x, size_t index) const {
-    return slice_axis(x, x->rank() - 1, static_cast<int64_t>(index) * hidden_size_, hidden_size_);
-  }
-
- private:
-  /// Null if it was left out.
-  [[nodiscard]] Value operand(std::string_view name) const {
-    const Value& x = call_.operand(name);
-    if (!x) return nullptr;
-    if (!direction_) return widen(x);
-    return widen(reshape(slice_axis(x, 0, *direction_, 1), {x->shape().begin() + 1, x->shape().end()}));
-  }
-
-  /// Whether the reset gate scales the recurrent bias, which then can't join the other.
-  [[nodiscard]] bool resets_bias() const { return !is_lstm(call_) && call_.flag("resetAfter"); }
-
-  [[nodiscard]] Value gate(const Value& gates, char letter) const {
-    return part(gates, call_.choice("layout").find(letter));
-  }
-
-  [[nodiscard]] Value activate(size_t index, const Value& x) const {
-    const std::string& name = call_.choices("activations")[index];
-    if (name == "relu") return maximum(x, 0.0);
-    return prim::map(name == "sigmoid" ? Opcode::kSigmoid : Opcode::kTanh, {x});
-  }
-
-  [[nodiscard]] Value gru_step(const Value& hidden, const Value& projected, const Value& weight,
-                               const Value& bias) const {
-    // The new gate comes last in both layouts. If the reset is applied before its product, that one has to wait.
-    const bool reset_after = call_.flag("resetAfter");
-    const Value recurrent = affine(hidden, reset_after ? weight : slice_axis(weight, 0, 0, 2 * hidden_size_), bias);
-    const Value update = activate(0, gate(projected, 'z') + gate(recurrent, 'z'));
-    const Value reset = activate(0, gate(projected, 'r') + gate(recurrent, 'r'));
-    const Value recalled = reset_after ? reset * gate(recurrent, 'n')
-                                       : affine(reset * hidden, slice_axis(weight, 0, 2 * hidden_size_, hidden_size_));
-    return update * hidden + (1.0 - update) * activate(1, gate(projected, 'n') + recalled);
-  }
-
-  [[nodiscard]] Value lstm_step(const Value& state, const Value& projected, const Value& weight,
-                                const Value& peepholes) const {
-    const Value cell = part(state, 1);
-    const Value gates = affine(part(state, 0), weight, projected);
-    // WebNN's output gate, unlike ONNX's, looks at the cell state from before the step.
-    const auto opening = [&](char letter) {
-      const Value sum = gate(gates, letter);
-      return activate(0, peepholes ? sum + cell * part(peepholes, std::string_view("iof").find(letter)) : sum);
-    };
-    const Value next_cell = opening('f') * cell + opening('i') * activate(1, gate(gates, 'g'));
-    return prim::concat({opening('o') * activate(2, next_cell), next_cell}, 1);
-  }
-
-  const Lowering& call_;
-  std::optional<int64_t> direction_;
-  int64_t hidden_size_;
-};
 
 Values lower_cell(const Lowering& call) {
   const Cell cell(call);
@@ -166,17 +82,41 @@ Values lower_cell(const Lowering& call) {
   return results;
 }
 
+/// The state after each step. `live` is null, or [steps, batch, 1] with 0 where an item sits a step out.
+Value run(const Cell& cell, const Value& projected, const Value& live) {
+  const Value first = cell.first_state("initialHiddenState", "initialCellState");
+  if (!live) return recur(first, projected, cell.weights(), std::bind_front(&Cell::step, &cell));
+  const Dim& width = projected->shape()[2];
+  return recur(first, prim::concat({projected, cast(live, DataType::kFloat32)}, 2), cell.weights(),
+               [&](const Value& state, const Value& item, const Values& weights) {
+                 const Value is_live = map(prim::Opcode::kNotEqual, slice_axis(item, 1, width, 1), 0.0);
+                 return where(is_live, cell.step(state, slice_axis(item, 1, 0, width), weights), state);
+               });
+}
+
+/// Whether each step lies within the length of each item's own sequence, or null if all have the same.
+Value live_steps(const Lowering& call) {
+  if (!is_general(call) || !call.operand("lengths")) return nullptr;
+  const Shape& input = call.input()->shape();
+  return map(prim::Opcode::kLess, reshape(prim::iota(input[0]), {input[0], 1, 1}),
+             reshape(cast(call.operand("lengths"), DataType::kInt64), {input[1], 1}));
+}
+
 Values lower_layer(const Lowering& call) {
   const Dim& steps = call.input()->shape()[0];
+  const Value live = live_steps(call);
   std::vector<Values> parts(call.results().size());  // of each result, by direction
   for (int64_t direction = 0; direction < direction_count(call); ++direction) {
     const Cell cell(call, direction);
     const bool backward = direction == 1 || call.choice("direction") == "backward";
     const auto in_order = [&](const Value& sequence) { return backward ? reversed(sequence, 0) : sequence; };
-    const Value states =
-        recur(cell.first_state("initialHiddenState", "initialCellState"), in_order(cell.project(call.input())),
-              cell.weights(), std::bind_front(&Cell::step, &cell));
-    const Value last = slice_axis(states, 0, steps - 1, 1);
+    Value states = run(cell, in_order(cell.project(call.input())), live ? in_order(live) : nullptr);
+    Value last = slice_axis(states, 0, steps - 1, 1);
+    if (live) {
+      // Steps past an item's end give zeros, and so does the last state of one that has no steps.
+      states = where(in_order(live), states, 0.0);
+      last = where(slice_axis(live, 0, 0, 1), last, 0.0);
+    }
     parts[0].push_back(cell.part(last, 0));
     if (is_lstm(call)) parts[1].push_back(cell.part(last, 1));
     if (call.flag("returnSequence")) {
@@ -240,6 +180,25 @@ void add_recurrent(Table& table) {
             required("cellState", 2), optional("bias", 1), optional("recurrentBias", 1), optional("peepholeWeight", 1)},
            {hidden_size, lstm_layout, lstm_activations}, infer_cell, lower_cell)
       .sequence_result = true;
+
+  OptionSpec any_activations = positional("activations", kChoices);
+  any_activations.choices = {"elu",     "hardSigmoid", "leakyRelu", "linear", "relu",           "scaledTanh",
+                             "sigmoid", "softplus",    "softsign",  "tanh",   "thresholdedRelu"};
+  Operator& general = table.add("recurrentLayer",
+                                {sequence,
+                                 required("weight", 3),
+                                 required("recurrentWeight", 3),
+                                 optional("bias", 2),
+                                 optional("recurrentBias", 2),
+                                 optional("peepholeWeight", 2),
+                                 optional("initialHiddenState", 3),
+                                 optional("initialCellState", 3),
+                                 {"lengths", {DataType::kInt32}, {1, 1}, {}, Passing::kOptional}},
+                                {steps, hidden_size, any_activations, positional("alphas", kFloats),
+                                 positional("betas", kFloats), choice("layout", {"h", "zrn", "iofg"}), return_sequence,
+                                 direction, reset_after, option("coupleGates", kBool, false), option("clip", kDouble)},
+                                infer_general_layer, lower_layer);
+  general.sequence_result = general.extension = true;
 }
 
 }  // namespace weft

@@ -1,4 +1,5 @@
 // resample2d, one axis at a time. Coordinates are exact fractions, computed in the graph so that sizes may be named.
+// The extension interpolate is that step for one axis, with any positions and weights.
 #include <cmath>
 #include <utility>
 
@@ -102,6 +103,26 @@ Values lower_resample2d(const Lowering& call) {
   return call.narrow((sum + prim::measure(floor_div(unit, 2))) / prim::measure(unit) - kShift);
 }
 
+/// Element i of the axis is the sum over t, or the largest, of weights[i, t] * input[positions[i, t]].
+Descriptors infer_interpolate(Check& check) {
+  const int axis = check.axis();
+  const Shape& table = check.operand("positions").shape;
+  Descriptor result = check.input();
+  check.require_shape("weights", table);
+  check.require(table[1], Relation::kAtLeast, 1, "dimension 1 of positions");
+  check.require(result.shape[axis], Relation::kAtLeast, min(table[0], 1), "dimension {} of input", axis);
+  result.shape[axis] = table[0];
+  return {result};
+}
+
+/// Positions outside the axis are clamped to it.
+Values lower_interpolate(const Lowering& call) {
+  const Value last = prim::measure(call.input()->shape()[call.axis()] - 1);
+  const Value positions = minimum(maximum(call.operand("positions"), 0.0), last);
+  return call.narrow(interpolate(widen(call.input()), call.axis(), positions, call.operand("weights"),
+                                 call.choice("reduction") == "max"));
+}
+
 }  // namespace
 
 void add_resampling(Table& table) {
@@ -110,6 +131,13 @@ void add_resampling(Table& table) {
             {choice("mode", {"nearest-neighbor", "linear"}), option("scales", kFloats, std::vector{1.0, 1.0}),
              option("sizes", kSizes), option("axes", kIntegers, Shape{2, 3})},
             infer_resample2d, lower_resample2d);
+  table
+      .add("interpolate",
+           {{"input", kFloatTypes, {.min = 1}},
+            {"positions", {DataType::kInt64}, {2, 2}},
+            {"weights", {DataType::kFloat32}, {2, 2}}},
+           {option("axis", kUnsigned, 0), choice("reduction", {"add", "max"})}, infer_interpolate, lower_interpolate)
+      .extension = true;
 }
 
 }  // namespace weft

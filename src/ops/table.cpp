@@ -28,9 +28,10 @@ OptionSpec choice(std::string_view name, std::initializer_list<std::string_view>
 std::span<const Operator> all_operators() {
   static const Table table = [] {
     Table filled;
-    for (const auto add_family : {add_activations, add_convolution, add_elementwise, add_gathering, add_indexing,
-                                  add_layout, add_matrix, add_normalization, add_padding, add_pooling, add_quantization,
-                                  add_recurrent, add_reductions, add_resampling, add_transposed_convolution}) {
+    for (const auto add_family :
+         {add_activations, add_convolution, add_elementwise, add_gathering, add_indexing, add_layout, add_matrix,
+          add_normalization, add_padding, add_pooling, add_quantization, add_recurrent, add_reductions, add_resampling,
+          add_signal, add_transposed_convolution}) {
       add_family(filled);
     }
     return filled;

@@ -157,11 +157,13 @@ Value scatter(const Value& x, const Value& indices, const Value& updates, std::o
 
 Value scan(const Value& x, int axis) { return widened(Scan{axis}, {x}, x->shape()); }
 
-Value interpolate(const Value& x, int axis, const Value& positions, const Value& weights) {
+Value interpolate(const Value& x, int axis, const Value& positions, const Value& weights, bool takes_largest) {
   Descriptor result = x->descriptor();
   result.shape[axis] = positions->shape()[0];
-  return make(Interpolate{axis}, {x, positions, weights}, std::move(result));
+  return make(Interpolate{axis, takes_largest}, {x, positions, weights}, std::move(result));
 }
+
+Value fourier(const Value& x, bool inverse) { return widened(Fourier{inverse}, {x}, x->shape()); }
 
 Value recur(const Value& initial, const Value& sequence, Values shared, const RecurrenceStep& step) {
   Values inputs = {initial, sequence};

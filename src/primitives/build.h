@@ -49,7 +49,8 @@ Value resolve_indices(const Value& indices, const Dim& extent, std::string error
 Value scatter(const Value& x, const Value& indices, const Value& updates, std::optional<Opcode> combine = std::nullopt);
 Value scan(const Value& x, int axis);
 /// `x` and `weights` are float32.
-Value interpolate(const Value& x, int axis, const Value& positions, const Value& weights);
+Value interpolate(const Value& x, int axis, const Value& positions, const Value& weights, bool takes_largest = false);
+Value fourier(const Value& x, bool inverse);
 /// Both have rank 2 or more; leading axes broadcast.
 Value matmul(const Value& a, const Value& b);
 /// Layouts are as for Conv and Pool.

@@ -92,6 +92,12 @@ struct Scan {
 /// sum over t of weights[i, t] * x[positions[i, t]].
 struct Interpolate {
   int axis;
+  bool takes_largest = false;  ///< Of the terms, in place of their sum.
+};
+
+/// The discrete Fourier transform of float32 [..., n, 2], whose last axis holds real and imaginary parts.
+struct Fourier {
+  bool inverse;  ///< It divides by n.
 };
 
 /// [..., m, k] x [..., k, n].
@@ -140,9 +146,9 @@ struct NativeOperation {
 };
 using Native = std::shared_ptr<const NativeOperation>;
 
-using Primitive =
-    std::variant<Input, Constant, Measure, Iota, Reshape, Expand, Transpose, Slice, Concat, Pad, Map, Reduce, Gather,
-                 Scatter, Scan, Interpolate, MatMul, Conv, Pool, Softmax, Normalize, Attention, Recurrence, Native>;
+using Primitive = std::variant<Input, Constant, Measure, Iota, Reshape, Expand, Transpose, Slice, Concat, Pad, Map,
+                               Reduce, Gather, Scatter, Scan, Interpolate, Fourier, MatMul, Conv, Pool, Softmax,
+                               Normalize, Attention, Recurrence, Native>;
 
 /// Element-wise work on a node's result before it leaves the cache.
 ///

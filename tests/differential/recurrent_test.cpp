@@ -1,3 +1,6 @@
+#include <string>
+#include <tuple>
+
 #include "differential/harness.h"
 
 namespace weft::differential {
@@ -84,6 +87,37 @@ TEST(Recurrent, AnySequenceLengthAndBatch) {
            {{"steps", 1}, {"batch", 1}},
            {{"steps", 19}, {"batch", 2}},
            {{"steps", 2}, {"batch", 0}}});
+  }
+}
+
+TEST(Recurrent, GeneralLayers) {
+  const Names all = {"hardSigmoid", "scaledTanh", "elu",      "softsign",
+                     "leakyRelu",   "linear",     "softplus", "thresholdedRelu"};
+  const Dim steps = Dim::named("steps");
+  for (const auto& [layout, first, count] : {std::tuple{std::string("h"), 6, 2}, {"zrn", 0, 4}, {"iofg", 0, 6}}) {
+    for (const bool variant : {false, true}) {
+      const bool lstm = layout == "iofg";
+      const int64_t rows = 7 * std::ssize(layout);
+      const auto weights = [](const Shape& shape, bool given = true) {
+        return given ? std::optional(weight(concatenated({2}, shape), uniform(-0.3, 0.3))) : std::nullopt;
+      };
+      const Value layer = op("recurrentLayer",
+                             {input({steps, 4, 5}), weights({rows, 5}), weights({rows, 7}), weights({rows}),
+                              weights({rows}), weights({21}, lstm), weights({4, 7}), weights({4, 7}, lstm),
+                              variant ? std::optional(input({4}, kInt32, cycle({2, 0, 5, 1}))) : std::nullopt},
+                             {{"steps", Shape{steps}},
+                              {"hiddenSize", 7},
+                              {"layout", layout},
+                              {"direction", "both"},
+                              {"returnSequence", true},
+                              {"activations", Names(all.begin() + first, all.begin() + first + count)},
+                              {"alphas", std::vector(count, 0.25)},
+                              {"betas", std::vector(count, 0.5)},
+                              {"resetAfter", variant},
+                              {"coupleGates", variant},
+                              {"clip", 0.625}});
+      check({layer, {layer.node, 1}, {layer.node, lstm ? 2U : 1U}}, kSums, {{{"steps", 5}}, {{"steps", 1}}});
+    }
   }
 }
 

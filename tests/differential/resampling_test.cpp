@@ -1,4 +1,4 @@
-// Operators that make images larger or smaller: resample2d and convTranspose2d.
+// Operators that make images larger or smaller: resample2d, interpolate and convTranspose2d.
 #include "differential/harness.h"
 
 namespace weft::differential {
@@ -21,6 +21,29 @@ TEST(Resample, KnownValues) {
   check_values(resample(x, "nearest-neighbor", {1, 2}), {0, 2}, kExact);
   check_values(resample(weight({1, 1, 1, 2}, kInt8, cycle({-3, -1})), "linear", {1, 4}), {-3, -2, -1, -1}, kExact);
   check_values(resample(weight({1, 1, 1, 2}, cycle({kInf, 1})), "linear", {1, 4}), {kInf, kInf, kInf, 1}, kExact);
+}
+
+TEST(Interpolate, ClampsPositions) {
+  const Value y = op("interpolate", {weight({3}, cycle({1, 10, 100})), weight({2, 2}, kInt64, cycle({-1, 1, 2, 7})),
+                                     weight({2, 2}, cycle({2, 3, 4, 5}))});
+  check_values(y, {32, 900}, kExact);
+}
+
+TEST(Interpolate, EachAxisAndReduction) {
+  for (const DataType type : types_of("interpolate")) {
+    const Value x = transpose(weight({3, 19, 7}, type, planted(uniform(-1, 1), 40, kNan)), {2, 0, 1});
+    Values outputs;
+    for (const int taps : {1, 2, 5}) {
+      const Value positions = weight({11, taps}, kInt64, whole(-2, 20));
+      const Value weights = weight({11, taps});
+      for (const int axis : {0, 1, 2}) {
+        for (const char* reduction : {"add", "max"}) {
+          outputs.push_back(op("interpolate", {x, positions, weights}, {{"axis", axis}, {"reduction", reduction}}));
+        }
+      }
+    }
+    check(outputs, kSums);
+  }
 }
 
 TEST(Resample, EachTypeModeAndPairOfAxes) {

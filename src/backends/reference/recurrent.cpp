@@ -1,4 +1,5 @@
-// GRU and LSTM. A cell is a layer of one step in one direction, since their operands lie alike in memory.
+// Recurrent layers. A cell is a layer of one step in one direction, since their operands lie alike in memory.
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -9,7 +10,7 @@ namespace {
 
 using Vector = std::vector<double>;
 
-/// Of one item of the batch. A GRU leaves `cell` alone.
+/// Of one item of the batch. Only an LSTM uses `cell`.
 struct State {
   Vector hidden, cell;
 };
@@ -35,6 +36,20 @@ class Cell {
         bias_(run_of(step, "bias", direction, rows())),
         recurrent_bias_(run_of(step, "recurrentBias", direction, rows())) {}
 
+  [[nodiscard]] State next(const Vector& x, const State& state) const {
+    if (layout_.size() == 1) return plain(x, state);
+    return layout_.size() == 3 ? gru(x, state) : lstm(x, state);
+  }
+
+ private:
+  [[nodiscard]] State plain(const Vector& x, const State& state) const {
+    State next = state;
+    for (int64_t i = 0; i < size_; ++i) {
+      next.hidden[i] = activate(0, from_input('h', i, x) + from_hidden('h', i, state.hidden));
+    }
+    return next;
+  }
+
   [[nodiscard]] State gru(const Vector& x, const State& state) const {
     const bool reset_after = step_.call.flag("resetAfter");
     Vector reset(size_);
@@ -59,16 +74,18 @@ class Cell {
     State next = state;
     for (int64_t i = 0; i < size_; ++i) {
       const auto sum = [&](char gate) { return from_input(gate, i, x) + from_hidden(gate, i, state.hidden); };
-      const auto opening = [&](char gate, int64_t peephole) {
-        return activate(0, sum(gate) + (peeps ? peepholes[peephole * size_ + i] * state.cell[i] : 0));
+      const auto opening = [&](char gate, int64_t peephole, double cell) {
+        return activate(0, sum(gate) + (peeps ? peepholes[peephole * size_ + i] * cell : 0));
       };
-      next.cell[i] = opening('f', 2) * state.cell[i] + opening('i', 0) * activate(1, sum('g'));
-      next.hidden[i] = opening('o', 1) * activate(2, next.cell[i]);
+      const double input = opening('i', 0, state.cell[i]);
+      const double forget = is_general() && step_.call.flag("coupleGates") ? 1 - input : opening('f', 2, state.cell[i]);
+      next.cell[i] = forget * state.cell[i] + input * activate(1, sum('g'));
+      next.hidden[i] = opening('o', 1, (is_general() ? next : state).cell[i]) * activate_unclipped(2, next.cell[i]);
     }
     return next;
   }
 
- private:
+  [[nodiscard]] bool is_general() const { return step_.call.op->extension; }
   [[nodiscard]] int64_t rows() const { return std::ssize(layout_) * size_; }
 
   [[nodiscard]] double affine(const Vector& weight, const Vector& bias, char gate, int64_t i, const Vector& x) const {
@@ -83,9 +100,27 @@ class Cell {
   }
 
   [[nodiscard]] double activate(size_t index, double x) const {
-    const std::string& name = step_.call.choices("activations")[index];
+    const double limit = is_general() && step_.call.has_option("clip") ? step_.call.real("clip") : kInfinity;
+    return activate_unclipped(index, std::clamp(x, -limit, limit));
+  }
+
+  [[nodiscard]] double activate_unclipped(size_t index, double x) const {
+    const std::vector<std::string>& names = step_.call.choices("activations");
+    if (is_general()) index += direction_ * names.size() / 2;
+    const std::string& name = names[index];
     if (name == "relu") return greater_of(x, 0.0);
-    return name == "sigmoid" ? 1 / (1 + std::exp(-x)) : std::tanh(x);
+    if (name == "sigmoid") return 1 / (1 + std::exp(-x));
+    if (name == "tanh") return std::tanh(x);
+    if (name == "softplus") return greater_of(x, 0.0) + std::log1p(std::exp(-std::abs(x)));
+    if (name == "softsign") return x / (1 + std::abs(x));
+    const double alpha = step_.call.reals("alphas")[index];
+    const double beta = step_.call.reals("betas")[index];
+    if (name == "elu") return x < 0 ? alpha * std::expm1(x) : x;
+    if (name == "hardSigmoid") return std::clamp(alpha * x + beta, 0.0, 1.0);
+    if (name == "leakyRelu") return x < 0 ? alpha * x : x;
+    if (name == "linear") return alpha * x + beta;
+    if (name == "scaledTanh") return alpha * std::tanh(beta * x);
+    return x > alpha ? x : 0;
   }
 
   const Step& step_;
@@ -95,10 +130,18 @@ class Cell {
   Vector weight_, recurrent_weight_, bias_, recurrent_bias_;
 };
 
-/// `hidden` and `cell` name the operands that hold the first state. A GRU has no `cell`.
-void recur(const Step& step, std::string_view hidden, std::string_view cell) {
+/// How many of the `steps` an item of the batch takes.
+int64_t length_of(const Step& step, int64_t item, int64_t steps) {
+  if (!step.call.op->extension) return steps;
+  const std::optional<Tensor>& lengths = step.inputs[step.call.operand_index("lengths")];
+  return lengths ? lengths->at(item).as<int64_t>() : steps;
+}
+
+void recur(const Step& step) {
   const bool is_layer = step.rank() == 3;
-  const bool is_lstm = !cell.empty();
+  const bool is_lstm = step.call.choice("layout").size() == 4;
+  const std::string_view hidden = is_layer ? "initialHiddenState" : "hiddenState";
+  const std::string_view cell = is_layer ? "initialCellState" : "cellState";
   const Extents& extents = step.input().extents();
   const int64_t steps = is_layer ? extents[0] : 1;
   const int64_t directions = is_layer ? step.result().extents()[0] : 1;
@@ -110,12 +153,15 @@ void recur(const Step& step, std::string_view hidden, std::string_view cell) {
     for (int64_t item = 0; item < batch; ++item) {
       const int64_t row = direction * batch + item;
       State state = {run_of(step, hidden, row, size), is_lstm ? run_of(step, cell, row, size) : Vector()};
+      const int64_t length = length_of(step, item, steps);
+      if (length <= 0) state = {Vector(size), Vector(size)};
       for (int64_t i = 0; i < steps; ++i) {
         const int64_t time = backward ? steps - 1 - i : i;
         const Vector x = run_of(step, "input", time * batch + item, extents.back());
-        state = is_lstm ? weights.lstm(x, state) : weights.gru(x, state);
+        if (time < length) state = weights.next(x, state);
         if (is_layer && step.call.flag("returnSequence")) {
-          store_all(step.results.back(), state.hidden, (time * directions * batch + row) * size);
+          store_all(step.results.back(), time < length ? state.hidden : Vector(size),
+                    (time * directions * batch + row) * size);
         }
       }
       store_all(step.results[0], state.hidden, row * size);
@@ -127,12 +173,7 @@ void recur(const Step& step, std::string_view hidden, std::string_view cell) {
 }  // namespace
 
 Rules recurrent_rules() {
-  return {
-      {"gru", [](const Step& step) { recur(step, "initialHiddenState", {}); }},
-      {"gruCell", [](const Step& step) { recur(step, "hiddenState", {}); }},
-      {"lstm", [](const Step& step) { recur(step, "initialHiddenState", "initialCellState"); }},
-      {"lstmCell", [](const Step& step) { recur(step, "hiddenState", "cellState"); }},
-  };
+  return {{"gru", recur}, {"gruCell", recur}, {"lstm", recur}, {"lstmCell", recur}, {"recurrentLayer", recur}};
 }
 
 }  // namespace weft::reference

@@ -13,8 +13,9 @@ namespace {
 const Rule& rule_for(std::string_view name) {
   static const Rules rules = [] {
     Rules all;
-    for (const auto family : {elementwise_rules, gathering_rules, matrix_rules, movement_rules, normalization_rules,
-                              quantization_rules, recurrent_rules, reduction_rules, resampling_rules, window_rules}) {
+    for (const auto family :
+         {elementwise_rules, gathering_rules, matrix_rules, movement_rules, normalization_rules, quantization_rules,
+          recurrent_rules, reduction_rules, resampling_rules, signal_rules, window_rules}) {
       all.merge(family());
     }
     return all;

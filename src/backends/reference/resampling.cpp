@@ -1,4 +1,4 @@
-// resample2d, with coordinates and weights as exact fractions.
+// resample2d, with coordinates and weights as exact fractions, and interpolate.
 #include <algorithm>
 
 #include "backends/reference/step.h"
@@ -51,10 +51,31 @@ void resample(const Step& step) {
   }
 }
 
+void interpolate(const Step& step) {
+  const auto [outer, extent, inner] = split_at(step.input().extents(), step.axis());
+  const int64_t count = step.input(1).extents()[0];
+  const int64_t tap_count = step.input(1).extents()[1];
+  const bool adds = step.call.choice("reduction") == "add";
+  const std::vector<double> values = load<double>(step.input());
+  const std::vector<Integer> positions = load<Integer>(step.input(1));
+  const std::vector<double> weights = load<double>(step.input(2));
+  for (int64_t i = 0; i < step.result().size(); ++i) {
+    const int64_t first = i / inner % count * tap_count;
+    double result = adds ? 0 : -kInfinity;
+    for (int64_t tap = first; tap < first + tap_count; ++tap) {
+      const int64_t position = std::clamp<int64_t>(static_cast<int64_t>(positions[tap]), 0, extent - 1);
+      const double term = weights[tap] * values[(i / inner / count * extent + position) * inner + i % inner];
+      result = adds ? result + term : greater_of(result, term);
+    }
+    store(step.result(), i, result);
+  }
+}
+
 }  // namespace
 
 Rules resampling_rules() {
-  return {{"resample2d",
+  return {{"interpolate", interpolate},
+          {"resample2d",
            [](const Step& step) { with_wide_type(step.input().type(), [&]<typename T>(T) { resample<T>(step); }); }}};
 }
 

@@ -55,6 +55,7 @@ Rules quantization_rules();
 Rules recurrent_rules();
 Rules reduction_rules();
 Rules resampling_rules();
+Rules signal_rules();
 Rules window_rules();
 
 }  // namespace weft::reference

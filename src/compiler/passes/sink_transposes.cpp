@@ -99,8 +99,10 @@ Value sink_transposes(const Value& node, const Readers& /*readers*/) {
   }
   if (node->is<Interpolate>() && node->input()->is<Transpose>()) {
     const Axes& permutation = node->input()->as<Transpose>()->permutation;
-    const int axis = permutation[node->as<Interpolate>()->axis];
-    return transpose(interpolate(node->input()->input(), axis, node->input(1), node->input(2)), permutation);
+    const auto [axis, takes_largest] = *node->as<Interpolate>();
+    return transpose(
+        interpolate(node->input()->input(), permutation[axis], node->input(1), node->input(2), takes_largest),
+        permutation);
   }
   if (node->is<Gather>() && node->input()->is<Transpose>() && node->input(1)->rank() == 1) {
     const Axes& permutation = node->input()->as<Transpose>()->permutation;

@@ -17,6 +17,7 @@ void plan(Planner& planner, const prim::Gather& gather);
 void plan(Planner& planner, const prim::Scatter& scatter);
 void plan(Planner& planner, const prim::Scan& scan);
 void plan(Planner& planner, const prim::Interpolate& interpolate);
+void plan(Planner& planner, const prim::Fourier& fourier);
 void plan(Planner& planner, const prim::Map& map);
 void plan(Planner& planner, const prim::Reduce& reduce);
 void plan(Planner& planner, const prim::Pool& pool);
