@@ -33,7 +33,13 @@ std::vector<NamedExtents> ContextGraph::compute_shapes(std::span<const NamedExte
   }
   const Bindings bindings = signature_.bind(input_extents);
   std::vector<NamedExtents> outputs;
-  for (const Port& port : signature_.outputs) outputs.push_back({port.name, evaluate(port.descriptor.shape, bindings)});
+  for (const Port& port : signature_.outputs) {
+    if (signature_.is_late(port.descriptor.shape)) {
+      fail(ErrorCode::kNotSupported, "the shape of output {} is known only in mid-run; run the graph to learn it",
+           quote(port.name));
+    }
+    outputs.push_back({port.name, evaluate(port.descriptor.shape, bindings)});
+  }
   return outputs;
 }
 

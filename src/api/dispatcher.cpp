@@ -19,13 +19,16 @@ struct Held {
   [[nodiscard]] uintptr_t end() const { return begin() + tensor->byte_size(); }
   [[nodiscard]] const Extents& extents() const { return tensor->extents(); }
   [[nodiscard]] std::string name() const { return text("{} {}", is_output ? "output" : "input", quote(port->name)); }
+  void check_shape(const Extents& given) const {
+    if (extents() != given) fail("{} has the shape {}, but the model gives {}", name(), extents(), given);
+  }
 };
 
 /// Input shapes that the model accepts, and what follows from them.
 struct Sizes {
   std::vector<Extents> inputs;
   Bindings bindings;
-  std::vector<Extents> outputs;
+  std::vector<Extents> outputs;  ///< None for a model that runs in stages.
 };
 
 /// No tensor may be given twice, and no output may share memory with another tensor. Reorders `held`.
@@ -54,12 +57,9 @@ class Dispatcher::Scratch {
     hold(context, signature.inputs, inputs, false);
     hold(context, signature.outputs, outputs, true);
 
-    const Sizes& sizes = find_sizes(signature);
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      if (const Held& output = held_[inputs.size() + i]; output.extents() != sizes.outputs[i]) {
-        fail("{} has the shape {}, but the model gives {}", output.name(), output.extents(), sizes.outputs[i]);
-      }
-    }
+    const Sizes& sizes = find_sizes(model);
+    if (model.staged() != nullptr) return run_staged(*model.staged(), sizes.bindings, inputs.size());
+    for (size_t i = 0; i < outputs.size(); ++i) held_[inputs.size() + i].check_shape(sizes.outputs[i]);
     data_.clear();
     for (const Held& item : held_) data_.push_back(item.tensor->data());
     check_distinct(held_);
@@ -68,6 +68,19 @@ class Dispatcher::Scratch {
   }
 
  private:
+  /// The outputs' shapes are known only afterwards. Unless all of the tensors fit, none is written.
+  void run_staged(const StagedExecutable& executable, const Bindings& bindings, size_t input_count) {
+    std::vector<Tensor> inputs;
+    for (const Held& input : std::span(held_).first(input_count)) inputs.push_back(*input.tensor);
+    const std::vector<Held> outputs(held_.begin() + std::ssize(inputs), held_.end());
+    check_distinct(held_);
+    const std::vector<Tensor> results = executable.run(bindings, inputs);
+    for (size_t i = 0; i < outputs.size(); ++i) outputs[i].check_shape(results[i].extents());
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      std::copy_n(results[i].data(), results[i].byte_size(), outputs[i].tensor->data());
+    }
+  }
+
   void hold(const Context& context, const std::vector<Port>& ports, std::span<const TensorArgument> arguments,
             bool is_output) {
     const std::string_view role = is_output ? "output" : "input";
@@ -81,8 +94,9 @@ class Dispatcher::Scratch {
     }
   }
 
-  const Sizes& find_sizes(const Signature& signature) {
+  const Sizes& find_sizes(const Model& model) {
     constexpr size_t kKeptSizes = 16;
+    const Signature& signature = model.signature();
     const std::span inputs = std::span(held_).first(signature.inputs.size());
     const auto found = std::ranges::find_if(
         recent_, [&](const Sizes& sizes) { return std::ranges::equal(inputs, sizes.inputs, {}, &Held::extents); });
@@ -93,7 +107,10 @@ class Dispatcher::Scratch {
     Sizes sizes;
     for (const Held& input : inputs) sizes.inputs.push_back(input.extents());
     sizes.bindings = signature.bind(sizes.inputs);
-    for (const Port& port : signature.outputs) sizes.outputs.push_back(evaluate(port.descriptor.shape, sizes.bindings));
+    if (model.staged() == nullptr) {
+      for (const Port& port : signature.outputs)
+        sizes.outputs.push_back(evaluate(port.descriptor.shape, sizes.bindings));
+    }
     log(LogLevel::kDebug, "dispatching at new sizes: inputs {}, outputs {}", sizes.inputs, sizes.outputs);
     if (recent_.size() == kKeptSizes) recent_.pop_back();
     return recent_.emplace_front(std::move(sizes));

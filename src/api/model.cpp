@@ -2,8 +2,13 @@
 
 namespace weft {
 
-Model::Model(Graph graph, const Backend& backend)
-    : signature_(graph.signature), executable_(backend.compile(std::move(graph))) {}
+Model::Model(Graph graph, const Backend& backend) : signature_(graph.signature) {
+  if (graph.has_control()) {
+    staged_ = std::make_unique<StagedExecutable>(graph, backend);
+  } else {
+    executable_ = backend.compile(std::move(graph));
+  }
+}
 
 std::vector<Tensor> Model::run(std::span<const NamedTensor> inputs) const {
   std::vector<const NamedTensor*> matched;
@@ -17,6 +22,12 @@ std::vector<Tensor> Model::run(std::span<const NamedTensor> inputs) const {
     input_data.push_back(input.data());
   }
   const Bindings bindings = signature_.bind(input_extents);
+  if (staged_) {
+    std::vector<Tensor> ordered;
+    ordered.reserve(matched.size());
+    for (const NamedTensor* input : matched) ordered.push_back(input->tensor);
+    return staged_->run(bindings, ordered);
+  }
 
   std::vector<Tensor> outputs;
   std::vector<std::byte*> output_data;

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "api/staged_executable.h"
 #include "backends/backend.h"
 #include "core/error.h"
 #include "core/tensor.h"
@@ -26,6 +27,9 @@ class Model {
   Model(Graph graph, const Backend& backend);
 
   [[nodiscard]] const Signature& signature() const { return signature_; }
+  /// Null unless the graph has control operations.
+  [[nodiscard]] const StagedExecutable* staged() const { return staged_.get(); }
+  /// Only for a graph that has none.
   [[nodiscard]] const Executable& executable() const { return *executable_; }
 
   /// Takes every input once, in any order, and reads them in place. Returns the outputs in the signature's order.
@@ -34,6 +38,7 @@ class Model {
  private:
   Signature signature_;
   std::unique_ptr<Executable> executable_;
+  std::unique_ptr<StagedExecutable> staged_;
 };
 
 /// Fills `matched` with the items of `given` in the order of `ports`, which they must name once each. `role` is "input"

@@ -4,6 +4,8 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "core/dim.h"
 #include "graph/graph.h"
@@ -25,8 +27,15 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// The result may outlive the back end.
+  /// The graph has no control operations. The result may outlive the back end.
   [[nodiscard]] virtual std::unique_ptr<Executable> compile(Graph graph) const = 0;
+  /// For the parts of one model, which may have weights in common.
+  [[nodiscard]] virtual std::vector<std::unique_ptr<Executable>> compile_together(std::vector<Graph> graphs) const {
+    std::vector<std::unique_ptr<Executable>> executables;
+    executables.reserve(graphs.size());
+    for (Graph& graph : graphs) executables.push_back(compile(std::move(graph)));
+    return executables;
+  }
   /// For people, as in "cpu (avx512, 2 threads)".
   [[nodiscard]] virtual std::string description() const = 0;
 };

@@ -33,7 +33,7 @@ bool is_identifier(const std::string& name) {
 
 /// What a polynomial can't express: a named size, or a function of two dimensions.
 struct Dim::Atom {
-  enum class Kind : uint8_t { kName, kFloorDiv, kMin, kMax, kBroadcast };
+  enum class Kind : uint8_t { kName, kSignedName, kFloorDiv, kMin, kMax, kBroadcast };
 
   Kind kind;
   std::string spelling;  // unambiguous, so it serves as the atom's identity and order
@@ -53,7 +53,14 @@ struct Dim::Atom {
            (absorbs(atom->a, function, dim) || absorbs(atom->b, function, dim));
   }
 
+  static Dim named(Kind kind, const std::string& name) {
+    return Dim(Atom{.kind = kind, .spelling = is_identifier(name) ? name : quote(name), .name = name});
+  }
+
+  [[nodiscard]] bool is_name() const { return kind == Kind::kName || kind == Kind::kSignedName; }
+
   [[nodiscard]] bool never_negative() const {
+    if (kind == Kind::kSignedName) return false;
     if (kind == Kind::kName || kind == Kind::kBroadcast) return true;
     return kind == Kind::kMax ? a.never_negative() || b.never_negative() : a.never_negative() && b.never_negative();
   }
@@ -66,7 +73,8 @@ struct Dim::Atom {
       case Kind::kMin: return std::min(x, y);
       case Kind::kMax: return std::max(x, y);
       case Kind::kBroadcast: return x == 1 ? y : x;
-      case Kind::kName: break;
+      case Kind::kName:
+      case Kind::kSignedName: break;
     }
     const auto bound = std::ranges::find(bindings, name, &Bindings::value_type::first);
     if (bound == bindings.end()) fail("no input gives the size {}", quote(name));
@@ -114,13 +122,27 @@ Dim::Dim(Atom atom) {
   terms_ = std::make_shared<const Terms>(Terms{{1, {std::make_shared<const Atom>(std::move(atom))}}});
 }
 
-Dim Dim::named(const std::string& name) {
-  return Dim(Atom{.kind = Atom::Kind::kName, .spelling = is_identifier(name) ? name : quote(name), .name = name});
-}
+Dim Dim::named(const std::string& name) { return Atom::named(Atom::Kind::kName, name); }
+
+Dim Dim::named_signed(const std::string& name) { return Atom::named(Atom::Kind::kSignedName, name); }
 
 const std::string* Dim::name() const {
   const Atom* atom = sole_atom();
-  return atom != nullptr && atom->kind == Atom::Kind::kName ? &atom->name : nullptr;
+  return atom != nullptr && atom->is_name() ? &atom->name : nullptr;
+}
+
+std::vector<std::string> Dim::names() const {
+  std::vector<std::string> names;
+  if (!terms_) return names;
+  for (const Term& term : *terms_) {
+    for (const Term::Factor& atom : term.factors) {
+      if (atom->is_name()) names.push_back(atom->name);
+      for (const Dim* part : {&atom->a, &atom->b}) std::ranges::move(part->names(), std::back_inserter(names));
+    }
+  }
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
 }
 
 Dim::Formula Dim::formula() const {

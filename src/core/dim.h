@@ -16,8 +16,8 @@ using Bindings = std::vector<std::pair<std::string, int64_t>>;
 /// An integer that may depend on named sizes, such as `12 * batch` or `(height - 1) / 2 + 1`.
 ///
 /// It is a polynomial in canonical form, so equal dimensions usually compare equal. The converse always holds: `a == b`
-/// means equal under every binding, while `a != b` only means that this was not proved. Named sizes are never negative.
-/// Arithmetic that overflows throws.
+/// means equal under every binding, while `a != b` only means that this was not proved. Arithmetic that overflows
+/// throws.
 class Dim {
  public:
   enum class Function : uint8_t { kAdd, kMul, kFloorDiv, kMin, kMax, kBroadcast };
@@ -25,7 +25,10 @@ class Dim {
 
   Dim() = default;
   Dim(int64_t value) : constant_(value) {}
+  /// A size, which is never negative.
   static Dim named(const std::string& name);
+  /// Any integer, as a tensor may hold.
+  static Dim named_signed(const std::string& name);
 
   /// The value, if it depends on no named size.
   [[nodiscard]] std::optional<int64_t> constant() const { return terms_ ? std::nullopt : std::optional(constant_); }
@@ -33,6 +36,8 @@ class Dim {
   [[nodiscard]] const std::string* name() const;
   /// The last step in computing this, which must be neither a constant nor a name.
   [[nodiscard]] Formula formula() const;
+  /// Every name that it depends on, once each.
+  [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] int64_t evaluate(const Bindings& bindings) const {
     return terms_ ? evaluate_terms(bindings) : constant_;
   }

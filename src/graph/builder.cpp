@@ -1,7 +1,6 @@
 #include "graph/builder.h"
 
 #include <algorithm>
-#include <functional>
 #include <limits>
 
 #include "core/error.h"
@@ -15,19 +14,11 @@ namespace {
 constexpr int64_t kMaxDimension = std::numeric_limits<int32_t>::max();
 
 void drop_unused(Graph& graph) {
-  std::vector<bool> used(graph.operands.size());
-  const auto is_used = [&](OperandId id) -> bool { return used[static_cast<size_t>(id)]; };
-  const auto is_needed = [&](const Operation& operation) { return std::ranges::any_of(operation.outputs, is_used); };
-  for (const OperandId id : graph.outputs) used[static_cast<size_t>(id)] = true;
-  for (auto operation = graph.operations.rbegin(); operation != graph.operations.rend(); ++operation) {
-    if (!is_needed(*operation)) continue;
-    for (const std::optional<OperandId>& id : operation->inputs) {
-      if (id) used[static_cast<size_t>(*id)] = true;
-    }
-  }
-  std::erase_if(graph.operations, std::not_fn(is_needed));
-  for (size_t i = 0; i < used.size(); ++i) {
-    if (!used[i]) graph.operands[i].constant.reset();
+  Block whole = {graph.inputs, std::move(graph.operations), graph.outputs, graph.late_requirements};
+  const Uses uses = drop_unused(graph, whole);
+  graph.operations = std::move(whole.operations);
+  for (size_t i = 0; i < graph.operands.size(); ++i) {
+    if (!uses.operands.contains(static_cast<OperandId>(i))) graph.operands[i].constant.reset();
   }
 }
 
@@ -41,6 +32,7 @@ OperandId Builder::input(const std::string& name, Descriptor descriptor, const B
   if (!std::ranges::all_of(descriptor.shape, [](const Dim& dim) { return dim.constant() || dim.name() != nullptr; })) {
     fail("{} has the shape {}, but each size must be a number or a name", subject, descriptor.shape);
   }
+  if (graph_.signature.is_late(descriptor.shape)) fail("{} has a size that is known only in mid-run", subject);
   check_bounds(subject, descriptor.shape, bounds);
   for (const auto& bound : bounds) {
     if (std::ranges::count(graph_.signature.bounds, bound) == 0) graph_.signature.bounds.push_back(bound);
@@ -77,7 +69,15 @@ std::vector<OperandId> Builder::call(std::string_view name, Operands operands, c
     throw error.within(call.place());
   }
   std::vector<OperandId> outputs;
-  for (Descriptor& result : results) outputs.push_back(add({std::move(result)}));
+  for (Descriptor& result : results) {
+    for (const Dim& size : result.shape) {
+      if (!graph_.signature.is_late({size})) continue;  // a size from a tensor's values could be anything
+      const std::string subject = text("{}: a size of the result", call.place());
+      require({size, Relation::kAtLeast, 0, subject});
+      require({size, Relation::kAtMost, kMaxDimension, subject});
+    }
+    outputs.push_back(add({std::move(result)}));
+  }
   graph_.operations.push_back({std::move(call), std::move(operands), outputs});
   return outputs;
 }
@@ -87,9 +87,13 @@ void Builder::require(Requirement requirement) {
     if (!*holds) requirement.check({});
     return;
   }
-  std::string condition =
-      text("{};{};{}", requirement.found, static_cast<int>(requirement.relation), requirement.limit);
-  if (conditions_.insert(std::move(condition)).second) graph_.signature.requirements.push_back(std::move(requirement));
+  if (!conditions_.insert(condition_of(requirement)).second) return;
+  const bool waits = open_blocks_ > 0 || graph_.signature.is_late({requirement.found, requirement.limit});
+  (waits ? graph_.late_requirements : graph_.signature.requirements).push_back(std::move(requirement));
+}
+
+std::string Builder::condition_of(const Requirement& requirement) {
+  return text("{};{};{}", requirement.found, static_cast<int>(requirement.relation), requirement.limit);
 }
 
 Graph Builder::build(const std::vector<std::pair<std::string, OperandId>>& outputs) && {

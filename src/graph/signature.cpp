@@ -17,6 +17,13 @@ std::string describe(const std::vector<Port>& ports) {
   return ports.empty() ? "no inputs" : join(descriptions);
 }
 
+bool Signature::is_late(const Shape& shape) const {
+  return !late_sizes.empty() && std::ranges::any_of(shape, [&](const Dim& size) {
+    const std::vector<std::string> names = size.names();
+    return std::ranges::find_first_of(names, late_sizes) != names.end();
+  });
+}
+
 const Port& Signature::input(const std::string& name) const {
   const auto port = std::ranges::find(inputs, name, &Port::name);
   if (port == inputs.end()) fail("the model has no input {}; it takes {}", quote(name), describe(inputs));

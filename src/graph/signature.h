@@ -26,7 +26,11 @@ struct Signature {
   std::vector<Port> outputs;
   std::vector<Requirement> requirements;
   Bindings bounds{};  ///< The largest values of the named sizes that have one.
+  /// The named sizes that no input gives. They depend on tensor values, and are bound in mid-run.
+  std::vector<std::string> late_sizes{};
 
+  /// Whether any of the sizes depends on a late one.
+  [[nodiscard]] bool is_late(const Shape& shape) const;
   /// Throws if there is no such input.
   [[nodiscard]] const Port& input(const std::string& name) const;
   /// The named sizes that inputs of these shapes imply. Throws unless the graph accepts them.

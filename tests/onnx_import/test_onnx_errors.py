@@ -104,7 +104,7 @@ BAD_MODELS = {
     "the axis 4 is out of range": make_model([node("Softmax", "x", axis=4)], [X]),
     'mode "wrap" is not supported': make_model([node("Pad", "x p", mode="wrap")], [X], {"p": [1] * 8}),
     '"i" is output 1 of node "MaxPool y"': make_model([node("MaxPool", "x", "y i", kernel_shape=[2, 2])], [X]),
-    "computed from tensor values": make_model([node("Reshape", "x s")], [X, declare("s", [2], np.int64)]),
+    "their number must be fixed": make_model([node("Reshape", "x s")], [X, declare("s", ["n"], np.int64)]),
 }
 
 

@@ -75,6 +75,39 @@ Value Emitter::sizes(const Descriptor& descriptor, const Shape& elements) {
   return value;
 }
 
+Shape Emitter::read_sizes(const Value& integers) {
+  // A list of sizes is a Concat of Unsqueezes of Casts, or little more.
+  constexpr int kMaxDepth = 8;
+  return integers.elements ? *integers.elements : trace_sizes(integers.id, kMaxDepth);
+}
+
+/// Looks through the operations that only put a list together. Its known items then stay known, and an unknown one has
+/// the same name in every list that holds it.
+Shape Emitter::trace_sizes(OperandId id, int depth) {
+  const Graph& graph = builder_.graph();
+  const auto& [type, shape] = graph[id].descriptor;
+  if (element_count(shape) == 0) return {};
+  if (const std::optional<Tensor>& constant = graph[id].constant) {
+    if (std::optional<Shape> elements = whole_elements(constant->loaded())) return *std::move(elements);
+  }
+  const auto source = std::find_if(graph.operations.rbegin(), graph.operations.rend(),
+                                   [&](const Operation& operation) { return operation.outputs == std::vector{id}; });
+  if (source == graph.operations.rend() || depth == 0 || !is_small({type, shape}))
+    return builder_.read_sizes(id, label_);
+  const std::string_view op = source->call.op->name;
+  if (op == "sizes") return source->call.sizes("values");
+  const bool widens =
+      op == "cast" && type == DataType::kInt64 && is_signed_index(graph[source->inputs[0].value()].descriptor.type);
+  if (!widens && op != "reshape" && op != "identity" && (op != "concat" || shape.size() != 1)) {
+    return builder_.read_sizes(id, label_);
+  }
+  Shape elements;
+  for (const std::optional<OperandId>& part : Operands(source->inputs)) {  // a copy, since reading adds operations
+    elements = concatenated(std::move(elements), trace_sizes(part.value(), depth - 1));
+  }
+  return elements;
+}
+
 Values Emitter::call_many(std::string_view op, const Arguments& operands, const Options& options) {
   Operands ids;
   for (const auto& operand : operands) ids.push_back(operand ? std::optional(operand->id) : std::nullopt);

@@ -47,6 +47,10 @@ class Emitter {
   /// A tensor that holds `elements`.
   Value sizes(const Descriptor& descriptor, const Shape& elements);
 
+  /// The elements of a small integer tensor. Those that aren't known at load become late sizes, which may be negative
+  /// and are clamped to kMaxReadSize. That cuts the run in two, so it is only for values that shapes depend on.
+  Shape read_sizes(const Value& integers);
+
   Values call_many(std::string_view op, const Arguments& operands, const Options& options = {});
   Value call(std::string_view op, const Arguments& operands, const Options& options = {}) {
     return call_many(op, operands, options).front();
@@ -65,11 +69,14 @@ class Emitter {
   /// `subject` completes "... is 3, but must be at most 2".
   void require(const Dim& found, Relation relation, const Dim& limit, std::string_view subject);
 
+  [[nodiscard]] Builder& builder() const { return builder_; }
   [[nodiscard]] const std::string& label() const { return label_; }
   /// How errors name what is being emitted.
   [[nodiscard]] std::string place() const { return text("node {}", quote(label_)); }
 
  private:
+  Shape trace_sizes(OperandId id, int depth);
+
   // Each of these gives the results of `operation` as known values, or none.
   Values fold(const Operation& operation, const Arguments& operands);
   Values fold_constants(const Operation& operation, const Arguments& operands);

@@ -27,8 +27,11 @@ const Converter* find_converter(const NodeProto& node) {
     }
     return table;
   }();
-  const auto found = kTable.find(node.op_type);
-  return found != kTable.end() && is_standard_domain(node.domain) ? &found->second : nullptr;
+  // Outside the standard domain, a key is as in "com.microsoft.Attention".
+  if (node.op_type.find('.') != std::string_view::npos) return nullptr;
+  const auto found = kTable.find(is_standard_domain(node.domain) ? std::string(node.op_type)
+                                                                 : text("{}.{}", node.domain, node.op_type));
+  return found != kTable.end() ? &found->second : nullptr;
 }
 
 void refuse_unsupported_operators(const GraphProto& graph) {

@@ -30,10 +30,11 @@ std::optional<Value> Node::optional_input(size_t index) const {
   return index < inputs_.size() ? inputs_[index] : std::nullopt;
 }
 
-Shape Node::sizes_input(size_t index) const {
+Shape Node::sizes_input(size_t index) {
   const Value& value = input(index);
-  if (!value.elements) refuse_unknown_input(index, "a few whole numbers that follow from constants and shapes");
-  return *value.elements;
+  if (!value.elements && is_float(value.type))
+    refuse_unknown_input(index, "integers, or follow from constants and shapes");
+  return read_sizes(value);
 }
 
 Number Node::number_input(size_t index) const {

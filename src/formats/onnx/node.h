@@ -27,8 +27,9 @@ class Node : public Emitter {
   [[nodiscard]] const Value& input(size_t index) const;
   [[nodiscard]] std::optional<Value> optional_input(size_t index) const;
 
-  // Inputs that decide shapes or options, and so must be known at load.
-  [[nodiscard]] Shape sizes_input(size_t index) const;
+  /// An input that decides shapes: see Emitter::read_sizes.
+  Shape sizes_input(size_t index);
+  /// An input that decides an option, and so must be known at load.
   [[nodiscard]] Number number_input(size_t index) const;
   /// A list that old opsets carry as an attribute and new ones take as an input.
   std::optional<Shape> list(std::string_view attribute, size_t index);
