@@ -18,6 +18,25 @@ Descriptors infer_cast(Check& check) { return {{check.data_type("dataType"), che
 
 Values lower_cast(const Lowering& call) { return {prim::cast(call.input(), call.result().type)}; }
 
+Descriptors infer_bit_cast(Check& check) {
+  if (const DataType type = check.data_type("dataType"); byte_size(type) != byte_size(check.input().type)) {
+    fail("dataType is {}, but must be as wide as the input's, {}", type, check.input().type);
+  }
+  return infer_cast(check);
+}
+
+Values lower_bit_cast(const Lowering& call) { return {prim::bit_cast(call.input(), call.result().type)}; }
+
+/// The remainder with the divisor's sign.
+Values lower_modulus_floor(const Lowering& call) {
+  const Value b = widen(call.operand("b"));
+  const Value remainder = map(kRemainder, widen(call.operand("a")), b);
+  const Value is_negative = map(kLess, b, 0.0);
+  const Value moved = where(map(kEqual, map(kLess, remainder, 0.0), is_negative), remainder, remainder + b);
+  const Value zero = where(is_negative, prim::literal(b->type(), -0.0), 0.0);
+  return call.narrow(where(map(kEqual, remainder, 0.0), zero, moved));
+}
+
 Values lower_identity(const Lowering& call) { return {call.input()}; }
 
 Values lower_reciprocal(const Lowering& call) { return {1.0 / call.input()}; }
@@ -95,6 +114,21 @@ void add_elementwise(Table& table) {
   table.add("where", {{"condition", kBoolean}, {"trueValue"}, {"falseValue", kAnyType, {}, "trueValue"}}, {},
             like_broadcast, lower_to<kWhere>);
   table.add("cast", {{"input"}}, {positional("dataType", OptionKind::kDataType)}, infer_cast, lower_cast);
+
+  const auto extension = [&](std::string_view name, TypeSet types, decltype(Operator::lower) lower) {
+    table.add(name, {{"a", types}, {"b", types, {}, "a"}}, {}, like_broadcast, lower).extension = true;
+  };
+  extension("modulusFloor", kAnyType, lower_modulus_floor);
+  extension("modulusTruncate", kAnyType, lower_to<kRemainder>);
+  extension("bitwiseAnd", kIntegerTypes, lower_to<kBitAnd>);
+  extension("bitwiseOr", kIntegerTypes, lower_to<kBitOr>);
+  extension("bitwiseXor", kIntegerTypes, lower_to<kBitXor>);
+  extension("shiftLeft", kIntegerTypes, lower_to<kShiftLeft>);
+  extension("shiftRight", kIntegerTypes, lower_to<kShiftRight>);
+  table.add("atan", {{"input", kFloatTypes}}, {}, like_input, lower_to<kAtan>).extension = true;
+  table.add("expm1", {{"input", kFloatTypes}}, {}, like_input, lower_to<kExpm1>).extension = true;
+  table.add("bitCast", {{"input"}}, {positional("dataType", OptionKind::kDataType)}, infer_bit_cast, lower_bit_cast)
+      .extension = true;
 }
 
 }  // namespace weft

@@ -1,4 +1,8 @@
-// Operators that choose elements by position, or make positions and sizes into values.
+// Operators that choose elements by position, or make values from positions, sizes and chance.
+#include <atomic>
+#include <memory>
+#include <optional>
+
 #include "ops/table.h"
 
 namespace weft {
@@ -29,6 +33,13 @@ Descriptors infer_iota(Check& check) { return {{DataType::kInt64, check.list("co
 
 Values lower_iota(const Lowering& call) { return {prim::iota(call.sizes("count")[0])}; }
 
+Descriptors infer_random(Check& check) { return {{DataType::kFloat32, check.list("shape", 0)}}; }
+
+Values lower_random(const Lowering& call) {
+  const auto seed = call.has_option("seed") ? std::optional(call.real("seed")) : std::nullopt;
+  return {make(prim::Random{seed, std::make_shared<std::atomic<uint64_t>>()}, {}, call.result())};
+}
+
 }  // namespace
 
 void add_indexing(Table& table) {
@@ -38,6 +49,9 @@ void add_indexing(Table& table) {
   table.add("sizes", {}, {positional("values", kSizes)}, infer_sizes, lower_sizes).extension = true;
   table.add("shape", {{"input"}}, {}, infer_shape, lower_shape).extension = true;
   table.add("iota", {}, {positional("count", kSizes)}, infer_iota, lower_iota).extension = true;
+  Operator& random = table.add("randomUniform", {}, {positional("shape", kSizes), option("seed", kDouble)},
+                               infer_random, lower_random);
+  random.extension = random.random = true;
 }
 
 }  // namespace weft

@@ -34,8 +34,10 @@ class TypeSet {
 
 inline constexpr TypeSet kFloatTypes = {DataType::kFloat32, DataType::kFloat16};
 inline constexpr TypeSet kSignedTypes = kFloatTypes | TypeSet{DataType::kInt8, DataType::kInt32, DataType::kInt64};
+inline constexpr TypeSet kIntegerTypes = {DataType::kInt8,   DataType::kUint8, DataType::kInt32,
+                                          DataType::kUint32, DataType::kInt64, DataType::kUint64};
 /// Any in the specification, which leaves out the packed ones.
-inline constexpr TypeSet kAnyType = kSignedTypes | TypeSet{DataType::kUint8, DataType::kUint32, DataType::kUint64};
+inline constexpr TypeSet kAnyType = kFloatTypes | kIntegerTypes;
 
 struct RankRange {
   int min = 0;
@@ -101,6 +103,7 @@ struct Operator {
   prim::Values (*lower)(const Lowering&);
   bool extension = false;        ///< Not in the WebNN specification.
   bool sequence_result = false;  ///< The method returns a list, even of one result.
+  bool random = false;           ///< Each run gives another result, so a call is never folded, merged or repeated.
 };
 
 /// Sorted by name.

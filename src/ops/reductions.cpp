@@ -75,7 +75,7 @@ Values lower_position(const Lowering& call) {
   return call.narrow(reshape(reduce(kReduction, call.input(), {call.axis()}), call.result().shape));
 }
 
-Descriptors infer_cumulative_sum(Check& check) {
+Descriptors infer_cumulative(Check& check) {
   std::ignore = check.axis();
   return like_input(check);
 }
@@ -91,6 +91,28 @@ Values lower_cumulative_sum(const Lowering& call) {
     sums = slice_axis(pad(sums, before, none, 0), axis, 0, sums->shape()[axis]);
   }
   return {in_order(sums)};
+}
+
+/// Combines each element with the result for the one before it, or with `start`.
+Values accumulate(const Lowering& call, Number start, Value (*combine)(const Value&, const Value&)) {
+  const Axes others = other_axes({call.axis()}, call.input()->rank());
+  const Axes order = concatenated({call.axis()}, others);
+  const Value x = widen(call.input());
+  const Value totals =
+      recur(expand(prim::literal(x->type(), start), pick(x->shape(), others)), transpose(x, order), {},
+            [&](const Value& total, const Value& item, const Values&) { return combine(total, item); });
+  return call.narrow(transpose(totals, inverse(order)));
+}
+
+Values lower_cumulative_product(const Lowering& call) {
+  return accumulate(call, 1, [](const Value& a, const Value& b) { return a * b; });
+}
+
+Values lower_cumulative_log_sum_exp(const Lowering& call) {
+  return accumulate(call, -std::numeric_limits<double>::infinity(), [](const Value& a, const Value& b) {
+    const Value gap = where(map(Opcode::kEqual, a, b), 0.0, minimum(a, b) - maximum(a, b));  // also for infinities
+    return maximum(a, b) + prim::map(Opcode::kSoftplus, {gap});
+  });
 }
 
 }  // namespace
@@ -124,7 +146,14 @@ void add_reductions(Table& table) {
   table.add("cumulativeSum", {{"input", kSummableTypes, {.min = 1}}},
             {positional("axis", OptionKind::kUnsigned), option("exclusive", OptionKind::kBool, false),
              option("reversed", OptionKind::kBool, false)},
-            infer_cumulative_sum, lower_cumulative_sum);
+            infer_cumulative, lower_cumulative_sum);
+  const auto cumulative = [&](std::string_view name, TypeSet types, decltype(Operator::lower) lower) {
+    table
+        .add(name, {{"input", types, {.min = 1}}}, {positional("axis", OptionKind::kUnsigned)}, infer_cumulative, lower)
+        .extension = true;
+  };
+  cumulative("cumulativeProduct", kSummableTypes, lower_cumulative_product);
+  cumulative("cumulativeLogSumExp", kFloatTypes, lower_cumulative_log_sum_exp);
 }
 
 }  // namespace weft

@@ -31,7 +31,7 @@ std::span<const Operator> all_operators() {
     for (const auto add_family :
          {add_activations, add_convolution, add_elementwise, add_gathering, add_indexing, add_layout, add_matrix,
           add_normalization, add_padding, add_pooling, add_quantization, add_recurrent, add_reductions, add_resampling,
-          add_signal, add_transposed_convolution}) {
+          add_selection, add_signal, add_transposed_convolution}) {
       add_family(filled);
     }
     return filled;

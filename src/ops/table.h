@@ -49,6 +49,7 @@ void add_quantization(Table& table);
 void add_recurrent(Table& table);
 void add_reductions(Table& table);
 void add_resampling(Table& table);
+void add_selection(Table& table);
 void add_signal(Table& table);
 void add_transposed_convolution(Table& table);
 

@@ -124,6 +124,10 @@ Value map(Opcode opcode, Values operands) {
 
 Value cast(const Value& x, DataType type) { return x->type() == type ? x : apply(Opcode::kCast, type, {x}); }
 
+Value bit_cast(const Value& x, DataType type) {
+  return is_float(x->type()) == is_float(type) ? cast(x, type) : apply(Opcode::kBitCast, type, {x});
+}
+
 Value reduce(Reduction reduction, const Value& x, Axes axes) {
   if (axes.empty()) return x;
   std::ranges::sort(axes);
@@ -156,6 +160,10 @@ Value scatter(const Value& x, const Value& indices, const Value& updates, std::o
 }
 
 Value scan(const Value& x, int axis) { return widened(Scan{axis}, {x}, x->shape()); }
+
+Value top_positions(const Value& x, const Dim& k, bool largest) {
+  return make(TopPositions{largest}, {widen(x)}, {DataType::kInt64, {x->shape()[0], k}});
+}
 
 Value interpolate(const Value& x, int axis, const Value& positions, const Value& weights, bool takes_largest) {
   Descriptor result = x->descriptor();

@@ -35,9 +35,11 @@ Value slice_axis(const Value& x, int axis, const Dim& start, const Dim& size, in
 Value concat(Values parts, int axis);
 Value pad(const Value& x, Shape before, const Shape& after, Number value);
 
-/// One opcode, other than kCast, on operands that broadcast as in NumPy.
+/// One opcode, other than a cast, on operands that broadcast as in NumPy.
 Value map(Opcode opcode, Values operands);
 Value cast(const Value& x, DataType type);
+/// To a type of the same size.
+Value bit_cast(const Value& x, DataType type);
 
 /// Reduced axes stay, with size 1. They may come in any order; kArgMin and kArgMax take exactly one.
 Value reduce(Reduction reduction, const Value& x, Axes axes);
@@ -48,6 +50,8 @@ Value resolve_indices(const Value& indices, const Dim& extent, std::string error
 /// Shapes are as for Scatter, Scan and Interpolate.
 Value scatter(const Value& x, const Value& indices, const Value& updates, std::optional<Opcode> combine = std::nullopt);
 Value scan(const Value& x, int axis);
+/// `x` is a matrix.
+Value top_positions(const Value& x, const Dim& k, bool largest);
 /// `x` and `weights` are float32.
 Value interpolate(const Value& x, int axis, const Value& positions, const Value& weights, bool takes_largest = false);
 Value fourier(const Value& x, bool inverse);

@@ -17,7 +17,7 @@ bool depends_on_run(const Node& node) {
   };
   if (const auto* conv = node.as<Conv>()) return is_symbolic(conv->window);
   if (const auto* pool = node.as<Pool>()) return is_symbolic(pool->window);
-  return node.is<Input>();
+  return node.is<Input, Random>();
 }
 
 }  // namespace

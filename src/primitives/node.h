@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -34,6 +35,11 @@ struct Measure {
 };
 /// 0, 1, 2, ... as int64.
 struct Iota {};
+/// A RandomDraw as float32, which is a new one in each run.
+struct Random {
+  std::optional<double> seed;
+  std::shared_ptr<std::atomic<uint64_t>> runs;  ///< So far, by all plans.
+};
 
 // Views, which only change how memory is addressed. The node's shape says the rest.
 
@@ -87,6 +93,17 @@ struct Scatter {
 struct Scan {
   int axis;
 };
+
+/// From [rows, n], the int64 positions [rows, k] of the best elements, best first. Of equal ones the earlier is the
+/// better, and NaN is larger than every number.
+struct TopPositions {
+  bool largest;
+};
+
+/// Inputs: boxes [batch, n, 4] as opposite corners, scores [batch, classes, n] and a threshold, all float32. Boxes are
+/// taken by falling score, and kept unless their score is NaN or their intersection over union with a kept one exceeds
+/// the threshold. The result has the int64 positions [batch, classes, count] of those kept, and then -1.
+struct SuppressOverlaps {};
 
 /// Inputs: x, int64 positions [n, taps] within the axis, and weights [n, taps]. Element i of the result's axis is the
 /// sum over t of weights[i, t] * x[positions[i, t]].
@@ -146,9 +163,9 @@ struct NativeOperation {
 };
 using Native = std::shared_ptr<const NativeOperation>;
 
-using Primitive = std::variant<Input, Constant, Measure, Iota, Reshape, Expand, Transpose, Slice, Concat, Pad, Map,
-                               Reduce, Gather, Scatter, Scan, Interpolate, Fourier, MatMul, Conv, Pool, Softmax,
-                               Normalize, Attention, Recurrence, Native>;
+using Primitive = std::variant<Input, Constant, Measure, Iota, Random, Reshape, Expand, Transpose, Slice, Concat, Pad,
+                               Map, Reduce, Gather, Scatter, Scan, TopPositions, SuppressOverlaps, Interpolate, Fourier,
+                               MatMul, Conv, Pool, Softmax, Normalize, Attention, Recurrence, Native>;
 
 /// Element-wise work on a node's result before it leaves the cache.
 ///

@@ -13,11 +13,15 @@ enum class Opcode : uint8_t {
   kLiteral,
   // One argument, of any type. From a float to an integer, kCast truncates and saturates, with 0 for NaN.
   kCast, kAbs, kNeg, kSign,
+  // One argument of 32 bits, read as another such type.
+  kBitCast,
   // One argument, a float.
-  kCeil, kFloor, kRoundEven, kSqrt, kExp, kExpm1, kLog, kSin, kCos, kTan, kTanh, kErf,
+  kCeil, kFloor, kRoundEven, kSqrt, kExp, kExpm1, kLog, kSin, kCos, kTan, kAtan, kTanh, kErf,
   kSigmoid, kSoftplus, kSwish, kHardSwish, kGelu,
-  // Two arguments.
-  kAdd, kSub, kMul, kDiv, kMin, kMax, kPow,
+  // Two arguments. kRemainder is exact and has the dividend's sign; for an integer divisor of zero it is 0.
+  kAdd, kSub, kMul, kDiv, kMin, kMax, kPow, kRemainder,
+  // Two integers. A negative distance shifts every bit out, and a shift to the right keeps the sign.
+  kBitAnd, kBitOr, kBitXor, kShiftLeft, kShiftRight,
   // Two arguments; the result is a uint8 0 or 1.
   kEqual, kNotEqual, kLess, kLessEqual,
   // A uint8 condition, then the values for nonzero and for zero.
@@ -32,6 +36,7 @@ constexpr int arity(Opcode opcode) {
 }
 
 constexpr bool needs_float(Opcode opcode) { return opcode >= Opcode::kCeil && opcode <= Opcode::kGelu; }
+constexpr bool needs_integer(Opcode opcode) { return opcode >= Opcode::kBitAnd && opcode <= Opcode::kShiftRight; }
 constexpr bool is_comparison(Opcode opcode) { return opcode >= Opcode::kEqual && opcode <= Opcode::kLessEqual; }
 
 }  // namespace weft::prim

@@ -39,6 +39,8 @@ const std::vector<Function> kUnary = {
     {"sin", 4},
     {"cos", 4},
     {"tan", 4},
+    {"atan", 4},
+    {"expm1", 4},
     {"tanh", 4},
     {"erf", 4},
     {"elu", 4, {{"alpha", 0.5}}},

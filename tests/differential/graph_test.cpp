@@ -131,5 +131,10 @@ TEST(Buffers, AreNotReusedWhileAViewOrALaterReaderNeedsThem) {
   check({layers.back() + early_view, layers[5], layers[3] + op("transpose", {layers[3]})}, kSums);
 }
 
+TEST(RandomUniform, ASeedGivesTheSameBitsEverywhere) {
+  const Value noise = op("randomUniform", {}, {{"shape", Shape{130, 257}}, {"seed", 1.5}});
+  check({noise, noise + noise, op("randomUniform", {}, {{"shape", Shape{}}, {"seed", 0}})}, kIdentical);
+}
+
 }  // namespace
 }  // namespace weft::differential

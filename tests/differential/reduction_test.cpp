@@ -171,5 +171,20 @@ TEST(CumulativeSum, NamedSizes) {
   check(cumulative_sums(input({Dim::named("n"), 3}), 0), kSums, {{{"n", 17}}, {{"n", 1}}, {{"n", 0}}});
 }
 
+TEST(Cumulative, ProductsAndLogSums) {
+  for (const int axis : {0, 1, 2}) {
+    Values outputs;
+    for (const DataType type : types_of("cumulativeProduct")) {
+      const Fill fill = is_float(type) ? among({-1, 0.5, 2}) : typical(type);
+      outputs.push_back(op("cumulativeProduct", {input({3, 7, 9}, type, fill)}, {{"axis", axis}}));
+    }
+    check(outputs, kExact);
+    check({op("cumulativeLogSumExp", {input({3, 7, 9}, uniform(-200, 200))}, {{"axis", axis}})}, kSums);
+  }
+  const Value extremes = input({7}, cycle({-kInf, -kInf, -1000, -1000, kInf, kInf, kNan}));
+  check_values(op("cumulativeLogSumExp", {extremes}, {{"axis", 0}}),
+               {-kInf, -kInf, -1000, -999.306852819, kInf, kInf, kNan}, {1});
+}
+
 }  // namespace
 }  // namespace weft::differential

@@ -1,4 +1,5 @@
 // Operators that compute each element from the elements at the same position, after broadcasting.
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numbers>
@@ -30,15 +31,35 @@ Rule unary(Function function) {
   return [=](const Step& step) { with_wide_type(step.input().type(), [&]<typename T>(T) { map<T>(step, function); }); };
 }
 
+template <typename T, typename Function>
+void map_pairs(const Step& step, Function function) {
+  const std::vector<T> a = load_broadcast<T>(step.input(0), step.result().extents());
+  const std::vector<T> b = load_broadcast<T>(step.input(1), step.result().extents());
+  for (int64_t i = 0; i < step.result().size(); ++i) store(step.result(), i, widened(function(a[i], b[i])));
+}
+
 template <typename Function>
 Rule binary(Function function) {
   return [=](const Step& step) {
-    with_wide_type(step.input().type(), [&]<typename T>(T) {
-      const std::vector<T> a = load_broadcast<T>(step.input(0), step.result().extents());
-      const std::vector<T> b = load_broadcast<T>(step.input(1), step.result().extents());
-      for (int64_t i = 0; i < step.result().size(); ++i) store(step.result(), i, widened(function(a[i], b[i])));
-    });
+    with_wide_type(step.input().type(), [&]<typename T>(T) { map_pairs<T>(step, function); });
   };
+}
+
+Rule integer_binary(Integer (*function)(Integer, Integer)) {
+  return [=](const Step& step) { map_pairs<Integer>(step, function); };
+}
+
+/// No type has more than 64 bits to shift out.
+int shift_distance(Integer given) { return given < 0 || given > 64 ? 64 : static_cast<int>(given); }
+
+double truncated_remainder(double a, double b) { return std::fmod(a, b); }
+Integer truncated_remainder(Integer a, Integer b) { return b == 0 ? 0 : a % b; }
+
+template <typename T>
+T floored_remainder(T a, T b) {
+  const T remainder = truncated_remainder(a, b);
+  if (remainder == 0) return b < 0 ? -T{0} : T{0};
+  return (remainder < 0) == (b < 0) ? remainder : remainder + b;
 }
 
 double quotient(double a, double b) { return a / b; }
@@ -78,6 +99,8 @@ void cast(const Step& step) {
     map<Integer>(step, std::identity());
   }
 }
+
+void bit_cast(const Step& step) { std::copy_n(step.input().data(), step.input().byte_size(), step.result().data()); }
 
 void where(const Step& step) {
   Tensor& result = step.result();
@@ -122,6 +145,14 @@ Rules elementwise_rules() {
       {"max", binary([](auto a, auto b) { return greater_of(a, b); })},
       {"min", binary([](auto a, auto b) { return lesser_of(a, b); })},
       {"pow", binary([](auto a, auto b) { return power(a, b); })},
+      {"modulusFloor", binary([](auto a, auto b) { return floored_remainder(a, b); })},
+      {"modulusTruncate", binary([](auto a, auto b) { return truncated_remainder(a, b); })},
+
+      {"bitwiseAnd", integer_binary([](Integer a, Integer b) { return a & b; })},
+      {"bitwiseOr", integer_binary([](Integer a, Integer b) { return a | b; })},
+      {"bitwiseXor", integer_binary([](Integer a, Integer b) { return a ^ b; })},
+      {"shiftLeft", integer_binary([](Integer a, Integer b) { return a << shift_distance(b); })},
+      {"shiftRight", integer_binary([](Integer a, Integer b) { return a >> shift_distance(b); })},
 
       {"equal", binary(std::equal_to())},
       {"notEqual", binary(std::not_equal_to())},
@@ -149,6 +180,8 @@ Rules elementwise_rules() {
       {"sin", float_unary([](double x) { return std::sin(x); })},
       {"cos", float_unary([](double x) { return std::cos(x); })},
       {"tan", float_unary([](double x) { return std::tan(x); })},
+      {"atan", float_unary([](double x) { return std::atan(x); })},
+      {"expm1", float_unary([](double x) { return std::expm1(x); })},
       {"erf", float_unary([](double x) { return std::erf(x); })},
 
       {"relu", unary([]<typename T>(T x) { return greater_of(x, T{0}); })},
@@ -167,6 +200,7 @@ Rules elementwise_rules() {
 
       {"clamp", clamp},
       {"cast", cast},
+      {"bitCast", bit_cast},
       {"where", where},
   };
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "backends/reference/step.h"
+#include "core/random.h"
 
 namespace weft::reference {
 namespace {
@@ -120,13 +121,31 @@ void iota(const Step& step) {
   for (int64_t i = 0; i < step.result().size(); ++i) step.result().set(i, i);
 }
 
+void random_uniform(const Step& step) {
+  const RandomDraw draw(step.call.has_option("seed") ? std::optional(step.call.real("seed")) : std::nullopt, step.run);
+  for (int64_t i = 0; i < step.result().size(); ++i) step.result().set(i, draw.at(i));
+}
+
 }  // namespace
 
 Rules movement_rules() {
   return {
-      {"identity", copy},   {"reshape", copy}, {"expand", expand}, {"transpose", transpose},   {"slice", slice},
-      {"reverse", reverse}, {"tile", tile},    {"pad", pad},       {"triangular", triangular}, {"split", split},
-      {"concat", concat},   {"sizes", sizes},  {"iota", iota},     {"shape", shape},           {"squeeze", copy},
+      {"identity", copy},
+      {"reshape", copy},
+      {"expand", expand},
+      {"transpose", transpose},
+      {"slice", slice},
+      {"reverse", reverse},
+      {"tile", tile},
+      {"pad", pad},
+      {"triangular", triangular},
+      {"split", split},
+      {"concat", concat},
+      {"sizes", sizes},
+      {"randomUniform", random_uniform},
+      {"iota", iota},
+      {"shape", shape},
+      {"squeeze", copy},
       {"unsqueeze", copy},
   };
 }

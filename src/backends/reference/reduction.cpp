@@ -65,21 +65,35 @@ double log_sum_exp(const std::vector<double>& values) {
   return largest + std::log(sum_of(values, [&](double x) { return std::exp(x - largest); }));
 }
 
-void cumulative_sum(const Step& step) {
+/// Combines each element along the axis with the result for the one before it, or with `start`.
+template <typename T, typename Combine>
+void accumulate(const Step& step, T start, Combine combine, bool exclusive = false, bool reversed = false) {
   const int axis = step.axis();
   const int64_t length = step.input().extents()[axis];
-  const bool exclusive = step.call.flag("exclusive");
   Offsets offsets = offsets_along(step.input().extents(), concatenated(other_axes({axis}, step.rank()), {axis}));
-  if (step.call.flag("reversed")) std::ranges::reverse(offsets);
-  with_wide_type(step.input().type(), [&]<typename T>(T) {
-    const std::vector<T> values = load<T>(step.input(), offsets);
-    T total = 0;
-    for (int64_t i = 0; i < std::ssize(values); ++i) {
-      const T before = i % length == 0 ? 0 : total;
-      total = before + values[i];
-      store(step.result(), offsets[i], exclusive ? before : total);
-    }
+  if (reversed) std::ranges::reverse(offsets);
+  const std::vector<T> values = load<T>(step.input(), offsets);
+  T total = start;
+  for (int64_t i = 0; i < std::ssize(values); ++i) {
+    const T before = i % length == 0 ? start : total;
+    total = combine(before, values[i]);
+    store(step.result(), offsets[i], exclusive ? before : total);
+  }
+}
+
+void cumulative_sum(const Step& step) {
+  with_wide_type(step.input().type(), [&](auto zero) {
+    accumulate(step, zero, std::plus(), step.call.flag("exclusive"), step.call.flag("reversed"));
   });
+}
+
+void cumulative_product(const Step& step) {
+  with_wide_type(step.input().type(),
+                 [&]<typename T>(T) { accumulate(step, T{1}, [](T a, T b) { return times(a, b); }); });
+}
+
+void cumulative_log_sum_exp(const Step& step) {
+  accumulate(step, -kInfinity, [](double a, double b) { return log_sum_exp({a, b}); });
 }
 
 }  // namespace
@@ -97,6 +111,8 @@ Rules reduction_rules() {
       {"reduceLogSum", float_reduction([](const std::vector<double>& x) { return std::log(sum(x)); })},
       {"reduceLogSumExp", float_reduction(log_sum_exp)},
       {"cumulativeSum", cumulative_sum},
+      {"cumulativeProduct", cumulative_product},
+      {"cumulativeLogSumExp", cumulative_log_sum_exp},
       {"argMin", position_of_extreme(std::less())},
       {"argMax", position_of_extreme(std::greater())},
   };

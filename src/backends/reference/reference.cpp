@@ -1,6 +1,7 @@
 #include "backends/reference/reference.h"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <utility>
 
@@ -15,7 +16,7 @@ const Rule& rule_for(std::string_view name) {
     Rules all;
     for (const auto family :
          {elementwise_rules, gathering_rules, matrix_rules, movement_rules, normalization_rules, quantization_rules,
-          recurrent_rules, reduction_rules, resampling_rules, signal_rules, window_rules}) {
+          recurrent_rules, reduction_rules, resampling_rules, selection_rules, signal_rules, window_rules}) {
       all.merge(family());
     }
     return all;
@@ -38,6 +39,7 @@ class Interpreter final : public Executable {
 
   void run(const Bindings& bindings, std::span<const std::byte* const> inputs,
            std::span<std::byte* const> outputs) const override {
+    const uint64_t run = runs_++;
     std::map<OperandId, Tensor> live;
     const auto value_of = [&](OperandId id) { return graph_[id].constant ? *graph_[id].constant : live.at(id); };
 
@@ -50,7 +52,7 @@ class Interpreter final : public Executable {
       for (const std::optional<OperandId>& id : operation.inputs) {
         operands.push_back(id ? std::optional(value_of(*id)) : std::nullopt);
       }
-      const std::vector<Tensor> results = evaluate(graph_, operation, operands, bindings);
+      const std::vector<Tensor> results = evaluate(graph_, operation, operands, bindings, run);
       for (size_t i = 0; i < results.size(); ++i) {
         if (last_reader_.contains(operation.outputs[i])) live.emplace(operation.outputs[i], results[i]);
       }
@@ -67,6 +69,7 @@ class Interpreter final : public Executable {
  private:
   Graph graph_;
   std::map<OperandId, const Operation*> last_reader_;  // null for the graph's outputs, which outlive every operation
+  mutable std::atomic<uint64_t> runs_ = 0;
 };
 
 class ReferenceBackend final : public Backend {
@@ -83,7 +86,7 @@ class ReferenceBackend final : public Backend {
 std::unique_ptr<Backend> make_backend() { return std::make_unique<ReferenceBackend>(); }
 
 std::vector<Tensor> evaluate(const Graph& graph, const Operation& operation,
-                             std::span<const std::optional<Tensor>> inputs, const Bindings& bindings) {
+                             std::span<const std::optional<Tensor>> inputs, const Bindings& bindings, uint64_t run) {
   std::vector<Tensor> results;
   results.reserve(operation.outputs.size());
   for (const OperandId id : operation.outputs) {
@@ -91,7 +94,7 @@ std::vector<Tensor> evaluate(const Graph& graph, const Operation& operation,
     results.emplace_back(type, weft::evaluate(shape, bindings));
   }
   if (std::ranges::any_of(results, &Tensor::size)) {
-    rule_for(operation.call.op->name)({operation.call, bindings, inputs, results});
+    rule_for(operation.call.op->name)({operation.call, bindings, inputs, results, run});
   }
   return results;
 }

@@ -15,6 +15,6 @@ std::unique_ptr<Backend> make_backend();
 
 /// Runs one operation of `graph`. `inputs` correspond to the operation's.
 std::vector<Tensor> evaluate(const Graph& graph, const Operation& operation,
-                             std::span<const std::optional<Tensor>> inputs, const Bindings& bindings);
+                             std::span<const std::optional<Tensor>> inputs, const Bindings& bindings, uint64_t run = 0);
 
 }  // namespace weft::reference

@@ -18,6 +18,7 @@ struct Step {
   const Bindings& bindings;
   std::span<const std::optional<Tensor>> inputs;
   std::span<Tensor> results;
+  uint64_t run;  ///< How many runs of the graph began before this one.
 
   [[nodiscard]] const Tensor& input(size_t index = 0) const { return inputs[index].value(); }
   [[nodiscard]] Tensor& result() const { return results.front(); }
@@ -55,6 +56,7 @@ Rules quantization_rules();
 Rules recurrent_rules();
 Rules reduction_rules();
 Rules resampling_rules();
+Rules selection_rules();
 Rules signal_rules();
 Rules window_rules();
 

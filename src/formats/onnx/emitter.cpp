@@ -141,7 +141,8 @@ void Emitter::require(const Dim& found, Relation relation, const Dim& limit, std
 Values Emitter::fold(const Operation& operation, const Arguments& operands) {
   const auto is_known = [](const auto& x) { return !x || (is_small(*x) && (x->constant || x->elements)); };
   const auto is_small_result = [&](OperandId id) { return is_small(builder_.graph()[id].descriptor); };
-  if (!std::ranges::all_of(operands, is_known) || !std::ranges::all_of(operation.outputs, is_small_result) ||
+  if (operation.call.op->random || !std::ranges::all_of(operands, is_known) ||
+      !std::ranges::all_of(operation.outputs, is_small_result) ||
       std::ranges::any_of(operation.call.options, is_symbolic)) {
     return {};
   }

@@ -53,7 +53,8 @@ MapKernel find(Opcode opcode) {
   if constexpr (kOpcode == Opcode::kWhere) {
     return map<kOpcode, std::make_unsigned_t<hwy::MakeSigned<T>>>;  // it only moves bits
   } else {
-    if constexpr (std::is_floating_point_v<T> || !needs_float(kOpcode)) {
+    if constexpr (kOpcode != Opcode::kBitCast &&
+                  !(std::is_floating_point_v<T> ? needs_integer(kOpcode) : needs_float(kOpcode))) {
       if (opcode == kOpcode) return map<kOpcode, T>;
     }
     return find<T, static_cast<Opcode>(static_cast<int>(kOpcode) + 1)>(opcode);

@@ -20,6 +20,25 @@ HWY_INLINE T integer_quotient(T a, T b) {
 }
 
 template <typename T>
+HWY_INLINE T remainder_of(T a, T b) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return __builtin_fmodf(a, b);
+  } else {
+    return b == 0 || (std::is_signed_v<T> && b == static_cast<T>(-1)) ? 0 : a % b;
+  }
+}
+
+template <Opcode kOpcode, typename T>
+HWY_INLINE T shifted(T bits, T distance) {
+  using Unsigned = std::make_unsigned_t<T>;
+  constexpr Unsigned kLast = 8 * sizeof(T) - 1;
+  const auto by = static_cast<Unsigned>(distance);
+  if constexpr (kOpcode == Opcode::kShiftLeft)
+    return by > kLast ? 0 : static_cast<T>(static_cast<Unsigned>(bits) << by);
+  return by > kLast ? bits >> kLast >> 1 : bits >> by;
+}
+
+template <typename T>
 HWY_INLINE T integer_power(T base, T exponent) {
   if constexpr (std::is_signed_v<T>) {
     if (exponent < 0 && base != 1 && base != -1) return 0;
@@ -44,6 +63,7 @@ HWY_INLINE Floats apply_to_floats(Floats x) {
   if constexpr (kOpcode == Opcode::kSin) return sin(x);
   if constexpr (kOpcode == Opcode::kCos) return cos(x);
   if constexpr (kOpcode == Opcode::kTan) return tan(x);
+  if constexpr (kOpcode == Opcode::kAtan) return lanewise([](float v) { return __builtin_atanf(v); }, x);
   if constexpr (kOpcode == Opcode::kTanh) return tanh(x);
   if constexpr (kOpcode == Opcode::kErf) return erf(x);
   if constexpr (kOpcode == Opcode::kSigmoid) return sigmoid(x);
@@ -83,6 +103,12 @@ HWY_INLINE V apply(V a, V b) {
   if constexpr (kOpcode == Opcode::kDiv && !kFloat) return lanewise(integer_quotient<T>, a, b);
   if constexpr (kOpcode == Opcode::kPow && kFloat) return lanewise([](T x, T y) { return __builtin_powf(x, y); }, a, b);
   if constexpr (kOpcode == Opcode::kPow && !kFloat) return lanewise(integer_power<T>, a, b);
+  if constexpr (kOpcode == Opcode::kRemainder) return lanewise(remainder_of<T>, a, b);
+  if constexpr (kOpcode == Opcode::kBitAnd) return And(a, b);
+  if constexpr (kOpcode == Opcode::kBitOr) return Or(a, b);
+  if constexpr (kOpcode == Opcode::kBitXor) return Xor(a, b);
+  if constexpr (kOpcode == Opcode::kShiftLeft || kOpcode == Opcode::kShiftRight)
+    return lanewise(shifted<kOpcode, T>, a, b);
   if constexpr (kOpcode == Opcode::kMin && kFloat) return IfThenElse(IsNaN(a), a, min_or_second(a, b));
   if constexpr (kOpcode == Opcode::kMin && !kFloat) return Min(a, b);
   if constexpr (kOpcode == Opcode::kMax && kFloat) return IfThenElse(IsNaN(a), a, max_or_second(a, b));

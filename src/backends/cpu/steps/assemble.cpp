@@ -3,6 +3,7 @@
 
 #include "backends/cpu/steps/steps.h"
 #include "backends/cpu/steps/strided_copy.h"
+#include "core/random.h"
 
 namespace weft::cpu {
 
@@ -69,6 +70,18 @@ void plan(Planner& planner, const prim::Iota& /*iota*/) {
   planner.add_step([to = planner.result().address, count = planner.extents()[0]](const Frame& frame) {
     std::iota(frame.at<int64_t>(to), frame.at<int64_t>(to) + count, int64_t{0});
   });
+}
+
+void plan(Planner& planner, const prim::Random& random) {
+  planner.add_step(
+      [random, to = planner.result().address, count = element_count(planner.extents())](const Frame& frame) {
+        constexpr int64_t kCostOfANumber = 8;
+        const RandomDraw draw(random.seed, random.runs->fetch_add(1));
+        frame.parallel_ranges(count, kCostOfANumber, [&](int64_t first, int64_t end, std::byte*) {
+          auto* numbers = frame.at<float>(to);
+          for (int64_t i = first; i < end; ++i) numbers[i] = draw.at(i);
+        });
+      });
 }
 
 }  // namespace weft::cpu

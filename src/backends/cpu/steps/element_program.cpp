@@ -61,6 +61,9 @@ class ElementProgram::Compiler {
     std::vector<Value> arguments;
     for (const int argument : instruction.used_arguments()) arguments.push_back(value_of(argument));
     if (instruction.opcode == Opcode::kCast) return cast(arguments[0], instruction.type);
+    if (instruction.opcode == Opcode::kBitCast) {
+      return call(kernels_.map(Opcode::kBitOr, DataType::kUint32), {arguments[0], arguments[0]}, type);  // a copy
+    }
     if (instruction.opcode == Opcode::kWhere) arguments[0] = converted(arguments[0], bits_like(type));
     return converted(apply(instruction.opcode, arguments), type);
   }
