@@ -22,7 +22,7 @@ struct PythonBuilder {
   Bindings names{};  ///< The inputs' named sizes, each as 0.
 };
 
-void construct(PythonBuilder* self, nb::handle context) {
+void construct_builder(PythonBuilder* self, nb::handle context) {
   const PythonContext& parsed = parse_object<PythonContext>(context, "context", "a Context or None");
   new (self) PythonBuilder{nb::borrow(context), GraphBuilder(parsed.context)};
 }
@@ -182,7 +182,7 @@ void define_builder(nb::module_& module) {
       .def("__repr__", [](const Operand& self) { return to_str(text("<weftnn.Operand {}>", self.descriptor)); });
 
   nb::class_<PythonBuilder>(module, "Builder")
-      .def("__init__", kGuarded<construct>, any)
+      .def("__init__", kGuarded<construct_builder>, any)
       .def("input", kGuarded<input>, any, any, any)
       .def("constant", kGuarded<constant>, any, any, any)
       .def("call", kGuarded<call>, any, any, any, any)

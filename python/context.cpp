@@ -28,8 +28,8 @@ int parse_count(nb::handle value, std::string_view subject, int least) {
   return static_cast<int>(count);
 }
 
-void construct(PythonContext* self, nb::handle power_preference, nb::handle accelerated, nb::handle backend,
-               nb::handle device, nb::handle device_index, nb::handle threads) {
+void construct_context(PythonContext* self, nb::handle power_preference, nb::handle accelerated, nb::handle backend,
+                       nb::handle device, nb::handle device_index, nb::handle threads) {
   new (self) PythonContext{Context::create({
       .power_preference = parse_choice<PowerPreference>(power_preference, "power_preference",
                                                         {"default", "high-performance", "low-power"}),
@@ -172,7 +172,7 @@ void define_context(nb::module_& module) {
   using Self = const PythonContext&;
   define_tensor(module);
   nb::class_<PythonContext>(module, "Context", "A back end and its threads: WebNN's MLContext.")
-      .def("__init__", kGuarded<construct>, nb::kw_only(), "power_preference"_a.none() = "default",
+      .def("__init__", kGuarded<construct_context>, nb::kw_only(), "power_preference"_a.none() = "default",
            "accelerated"_a.none() = true, "backend"_a = nb::none(), "device"_a.none() = "any",
            "device_index"_a.none() = 0, "threads"_a = nb::none())
       .def_prop_ro(

@@ -55,11 +55,11 @@ Values lower_instance(const Lowering& call) {
   return normalize_and_scale(call, other_axes({0, channels}, 4), {channels});
 }
 
-Descriptors infer_layer(Check& check) {
+Descriptors infer_layer_normalization(Check& check) {
   return with_parameters_along(check, check.distinct_axes("axes", axis_range(1, check.input().rank())));
 }
 
-Values lower_layer(const Lowering& call) {
+Values lower_layer_normalization(const Lowering& call) {
   const Axes axes = call.axes_or("axes", axis_range(1, call.input()->rank()));
   return normalize_and_scale(call, axes, axes);
 }
@@ -82,7 +82,7 @@ void add_normalization(Table& table) {
             {epsilon, choice("layout", {"nchw", "nhwc"})}, infer_instance, lower_instance);
   table.add("layerNormalization",
             {{"input", kFloatTypes}, optional_operand("scale", {}, "input"), optional_operand("bias", {}, "input")},
-            {option("axes", OptionKind::kIntegers), epsilon}, infer_layer, lower_layer);
+            {option("axes", OptionKind::kIntegers), epsilon}, infer_layer_normalization, lower_layer_normalization);
 }
 
 }  // namespace weft

@@ -51,7 +51,7 @@ std::string declaration(const Argument& argument) {
 
 std::string struct_name(const Operator& op) { return text("weftnn_{}_options", snake_case(dictionary_name(op))); }
 
-std::string options_struct(const Operator& op) {
+std::string c_options_struct(const Operator& op) {
   std::string members;
   for (const Argument& member : dictionary_members(op)) {
     const bool has_choices = member.option != nullptr && !member.option->choices.empty();
@@ -101,7 +101,7 @@ std::string c_header() {
       "#pragma once\n\n#include <weftnn/options.h>\n\n// NOLINTBEGIN\n";
   std::set<std::string> structs;
   for (const Operator& op : all_operators()) {
-    if (const auto [definition, is_new] = structs.insert(options_struct(op)); is_new) header += *definition;
+    if (const auto [definition, is_new] = structs.insert(c_options_struct(op)); is_new) header += *definition;
     header += function(op);
   }
   return header + "\n// NOLINTEND\n";

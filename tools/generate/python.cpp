@@ -80,7 +80,7 @@ constexpr std::string_view kMethod = R"(
         return self._call("{}", {}, [{}], label){}
 )";
 
-std::string method(const Operator& op) {
+std::string python_method(const Operator& op) {
   Parameters parameters;
   std::vector<std::string> operands;
   bool takes_sequence = false;
@@ -107,7 +107,7 @@ std::string method(const Operator& op) {
 
 std::string python_methods() {
   std::string module(kPreamble);
-  for (const Operator& op : all_operators()) module += method(op);
+  for (const Operator& op : all_operators()) module += python_method(op);
   return module;
 }
 

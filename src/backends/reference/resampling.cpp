@@ -21,10 +21,10 @@ std::vector<Tap> taps(int64_t i, int64_t from, int64_t to, bool linear) {
   return {{2 * past > unit ? below + 1 : below, unit}};
 }
 
-double quotient(double sum, double unit) { return sum / unit; }
+double in_units(double sum, double unit) { return sum / unit; }
 
 /// To the nearest, with ties going up. `unit` is even.
-Integer quotient(Integer sum, Integer unit) {
+Integer in_units(Integer sum, Integer unit) {
   const Integer raised = sum + unit / 2;
   return raised / unit - (raised % unit < 0 ? 1 : 0);
 }
@@ -47,7 +47,7 @@ void resample(const Step& step) {
         sum += value * static_cast<T>(row.weight) * static_cast<T>(column.weight);
       }
     }
-    store(step.result(), targets[i], quotient(sum, 4 * static_cast<T>(element_count(to))));
+    store(step.result(), targets[i], in_units(sum, 4 * static_cast<T>(element_count(to))));
   }
 }
 

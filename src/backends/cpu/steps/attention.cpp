@@ -11,7 +11,6 @@ namespace weft::cpu {
 namespace {
 
 constexpr int64_t kBand = 24;
-constexpr int64_t kLineFloats = kAlignment / sizeof(float);
 
 /// A matrix for each head.
 struct Matrices {
@@ -38,8 +37,7 @@ struct AttentionStep {
   float scale;
   int64_t pieces;  // of each head's queries
 
-  /// An odd number of cache lines, which spreads the rows over the cache's sets.
-  [[nodiscard]] int64_t score_stride() const { return (ceil_div(key_count, kLineFloats) | 1) * kLineFloats; }
+  [[nodiscard]] int64_t score_stride() const { return spread(key_count); }
   [[nodiscard]] int64_t scratch_floats() const {
     return kBand * score_stride() + key_packer.panels().size() + value_packer.panels().size();
   }

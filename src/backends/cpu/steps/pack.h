@@ -5,8 +5,14 @@
 
 #include "backends/cpu/planner.h"
 #include "backends/cpu/steps/strided_copy.h"
+#include "core/system.h"
 
 namespace weft::cpu {
+
+inline constexpr int64_t kLineFloats = kAlignment / sizeof(float);
+
+/// A stride of an odd number of cache lines, so that rows don't all compete for the same few sets of the cache.
+inline int64_t spread(int64_t floats) { return (ceil_div(floats, kLineFloats) | 1) * kLineFloats; }
 
 /// A [depth, columns] matrix cut into panels of a few vectors' width, each stored densely after the other. The last
 /// panel is padded with zeros to whole vectors.

@@ -15,7 +15,6 @@ namespace {
 
 constexpr int64_t kTaps = 3;
 constexpr int64_t kMaxSide = 4;
-constexpr int64_t kLineFloats = kAlignment / sizeof(float);
 
 constexpr int64_t positions_of(int64_t side) { return (side + kTaps - 1) * (side + kTaps - 1); }
 
@@ -133,8 +132,6 @@ class WinogradStep {
       blocks_ = std::min(round_up(blocks_, machine.threads), tiles_);
     }
     block_tiles_ = ceil_div(tiles_, blocks_);
-    // Odd numbers of cache lines, or a tile's positions would all fall in a few sets.
-    const auto spread = [](int64_t floats) { return (ceil_div(floats, kLineFloats) | 1) * kLineFloats; };
     input_stride_ = spread(block_tiles_ * row_stride_);
     product_stride_ = spread(block_tiles_ * panels_.padded_columns(0));
   }
