@@ -10,7 +10,7 @@ project(weftnn VERSION 0.1.0 DESCRIPTION "The W3C WebNN API as a native library"
 option(WEFTNN_BUILD_CLI "Build the weftnn command" ON)
 option(WEFTNN_BUILD_PYTHON "Build the Python package" OFF)
 option(WEFTNN_BUILD_TESTS "Build the C++ tests" OFF)
-option(WEFTNN_BUILD_BENCH "Build the program that measures the machine's limits" OFF)
+option(WEFTNN_BUILD_BENCH "Build the programs that time a dispatch and measure rounding errors" OFF)
 option(WEFTNN_WERROR "Treat warnings as errors" OFF)
 option(WEFTNN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 

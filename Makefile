@@ -1,18 +1,19 @@
 # Each target installs what it is missing, then drives CMake. docs/building.md describes them.
 
 BUILD := build/release
+UNITY := build/sanitize
 VENV := .venv
 PYTHON ?= python3
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 
 BUILD_PACKAGES := g++ cmake ninja-build libfmt-dev libhwy-dev libprotozero-dev nlohmann-json3-dev libcli11-dev
+BUILD_PACKAGES += libstb-dev libminizip-dev
 TEST_PACKAGES := pkgconf ccache libgtest-dev clang-format-19 clang-tidy-19
 ARM64_PACKAGES := g++-aarch64-linux-gnu qemu-user googletest
 # Debian splits these off its own Python. Any other Python comes with them.
 PYTHON_PACKAGES := $(if $(filter-out /usr/bin/% /bin/%,$(shell command -v $(PYTHON))),,python3-venv python3-dev)
 
 CXX_FILES := $(shell find bench cli examples include python src tests tools -name '*.[ch]pp' -o -name '*.[ch]')
-TIDY_STAMPS := $(patsubst %,build/tidy/%.passed,$(filter %.cpp,$(CXX_FILES)))
 
 CONFIGURE := cmake -S . -G Ninja --log-level=WARNING
 WITH_PYTHON := -DWEFTNN_BUILD_PYTHON=ON -DWEFTNN_BUILD_BENCH=ON -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
@@ -27,7 +28,7 @@ endif
 
 MAKEFLAGS += --no-print-directory
 .PHONY: run bench test test-all setup format clean
-.PHONY: configure lint tidy test-release test-sanitize test-models test-install test-arm64
+.PHONY: configure configure-unity lint test-release test-sanitize test-models test-install test-arm64
 
 run:
 	@tools/install-packages $(BUILD_PACKAGES)
@@ -73,34 +74,30 @@ $(VENV)/bench.installed: $(VENV)/tests.installed
 configure: setup
 	$(CONFIGURE) -B $(BUILD) $(WITH_PYTHON) -DWEFTNN_BUILD_TESTS=ON -DWEFTNN_WERROR=ON
 
-lint: configure
-	cmake --build $(BUILD) -j $(JOBS) --target weftnn_generated weftnn_python_operators
+# clang-tidy and the sanitizers spend most of their time on the standard headers, so each target is one file for them.
+configure-unity: setup
+	$(CONFIGURE) -B $(UNITY) $(WITH_PYTHON) -DWEFTNN_BUILD_TESTS=ON -DWEFTNN_SANITIZE=ON \
+	  -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
+
+# The kernels are linted for the widest instruction set alone.
+lint: configure configure-unity
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
+	cmake --build $(BUILD) -j $(JOBS) --target weftnn_python_operators
 	$(VENV)/bin/mypy
-	@$(MAKE) -j $(JOBS) --keep-going --output-sync tidy
-
-tidy: $(TIDY_STAMPS)
-
-# A file is checked again only when it or a header of its own changes. clang-tidy drops -M options unless -Wp hides them.
-build/tidy/%.passed: % .clang-tidy
-	@echo clang-tidy $<
-	@mkdir -p $(@D)
-	@clang-tidy-19 --quiet -p $(BUILD) $< --extra-arg="-Wp,-dependency-file,$(CURDIR)/$@.d,-MT,$@,-MP"
-	@touch $@
-
--include $(wildcard $(TIDY_STAMPS:=.d))
+	cmake --build $(UNITY) -j $(JOBS) --target weftnn_generated
+	find $(UNITY) -path '*/weftnn*/Unity/*' -regex '.*\.c\(xx\)?' | grep -v -e _baseline -e _avx2 | \
+	  xargs -P $(JOBS) -n 1 clang-tidy-19 --quiet -p $(UNITY)
 
 test-release: configure
 	cmake --build $(BUILD) -j $(JOBS)
 	$(CTEST) $(BUILD)
 	$(VENV)/bin/pytest --quiet --ignore tests/models
 
-test-sanitize: setup
-	$(CONFIGURE) -B build/sanitize $(ONLY_TESTS) -DWEFTNN_SANITIZE=ON -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1"
-	cmake --build build/sanitize -j $(JOBS)
-	$(CTEST) build/sanitize
+test-sanitize: configure-unity
+	cmake --build $(UNITY) -j $(JOBS) --target weftnn_tests
+	$(CTEST) $(UNITY)
 
 # The further parts of `make test-all`
 
@@ -117,7 +114,7 @@ test-install: setup
 
 test-arm64: setup
 	@tools/install-packages $(ARM64_PACKAGES)
-	$(CONFIGURE) -B build/arm64 $(ONLY_TESTS) --toolchain cmake/arm64.cmake \
+	$(CONFIGURE) -B build/arm64 $(ONLY_TESTS) --toolchain cmake/arm64.cmake -DCMAKE_UNITY_BUILD=ON \
 	  -DFETCHCONTENT_SOURCE_DIR_GOOGLETEST=/usr/src/googletest
 	cmake --build build/arm64 -j $(JOBS)
 	$(CTEST) build/arm64

@@ -6,6 +6,7 @@
 
 #include "arguments.h"
 #include "arrays.h"
+#include "backends/profile.h"
 #include "classes.h"
 
 namespace weft::python {
@@ -32,6 +33,19 @@ nb::dict run(const PythonGraph& self, nb::handle feeds) {
     results[self.output_names[i]] = to_array(outputs[i], signature.outputs[i].is_bool);
   }
   return results;
+}
+
+nb::list profile(const PythonGraph& self, nb::handle feeds) {
+  Profiler profiler;
+  run(self, feeds);
+  const nb::object step_type = nb::module_::import_("weftnn").attr("Step");
+  nb::list steps;
+  for (const StepProfile& step : profiler.take_steps()) {
+    const nb::tuple sources = to_tuple(step.sources, [](const std::string& call) { return to_str(call); });
+    steps.append(step_type(to_str(step.kind), sources, to_str(step.result), step.multiply_adds, step.bytes, step.start,
+                           step.seconds));
+  }
+  return steps;
 }
 
 nb::dict compute_shapes(const PythonGraph& self, nb::handle shapes) {
@@ -73,6 +87,8 @@ void define_graph(nb::module_& module) {
   nb::class_<PythonGraph>(module, "Graph", "A compiled graph. Any number of threads may run it at once.")
       .def("run", kGuarded<run>, "inputs"_a.none(),
            "Takes an array for each input's name. Returns a dict of new arrays, in the graph's output order.")
+      .def("profile", kGuarded<profile>, "inputs"_a.none(),
+           "Runs the graph once, and returns a Step for each step of that run.")
       .def("compute_shapes", kGuarded<compute_shapes>, "inputs"_a.none(),
            "Takes a shape for each input's name. Returns a dict of the outputs' shapes, without running the graph.")
       .def_prop_ro("inputs", kGuarded<describe_ports<&Signature::inputs>>, "A Port for each input.")

@@ -123,6 +123,15 @@ enum class MLDeviceType : std::int32_t {
   Npu = WEFTNN_DEVICE_NPU,
 };
 
+/// One step of a profiled dispatch. weftnn_step describes the members.
+struct MLStep {
+  std::string kind;
+  std::vector<std::string> sources;
+  std::string result;
+  std::int64_t multiplyAdds, bytes;
+  double start, seconds;
+};
+
 struct MLContextOptions {
   MLPowerPreference powerPreference = MLPowerPreference::Default;
   bool accelerated = true;
@@ -203,6 +212,24 @@ class MLContext : public detail::Handle<weftnn_context, weftnn_context_release> 
   /// Returns when the outputs are written. With up to 512 tensors, at sizes met lately, it allocates nothing.
   void dispatch(const MLGraph& graph, MLSpan<MLNamedTensor> inputs, MLSpan<MLNamedTensor> outputs) const {
     detail::check(weftnn_context_dispatch(*this, graph, inputs.data(), inputs.size(), outputs.data(), outputs.size()));
+  }
+
+  /// Dispatches, and gives the time of each step.
+  [[nodiscard]] std::vector<MLStep> profile(const MLGraph& graph, MLSpan<MLNamedTensor> inputs,
+                                            MLSpan<MLNamedTensor> outputs) const {
+    std::vector<MLStep> steps;
+    const auto keep = [](void* list, const weftnn_step* step) {
+      static_cast<std::vector<MLStep>*>(list)->push_back({step->kind,
+                                                          {step->sources, step->sources + step->source_count},
+                                                          step->result,
+                                                          step->multiply_adds,
+                                                          step->bytes,
+                                                          step->start,
+                                                          step->seconds});
+    };
+    detail::check(weftnn_context_profile(*this, graph, inputs.data(), inputs.size(), outputs.data(), outputs.size(),
+                                         keep, &steps));
+    return steps;
   }
 
   /// Destroys its graphs and tensors too.

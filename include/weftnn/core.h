@@ -209,6 +209,25 @@ weftnn_status weftnn_context_dispatch(weftnn_context* context, const weftnn_grap
                                       const weftnn_named_tensor* inputs, size_t input_count,
                                       const weftnn_named_tensor* outputs, size_t output_count);
 
+/// One step of a profiled dispatch.
+typedef struct weftnn_step {
+  const char* kind;            ///< What the back end did, as in "winograd".
+  const char* const* sources;  ///< The calls that it stands for, as in `conv2d "stem"`.
+  size_t source_count;
+  const char* result;     ///< As in "float32[1, 56, 56, 64]".
+  int64_t multiply_adds;  ///< Of its products and convolutions, counted as direct sums.
+  int64_t bytes;          ///< Of its inputs, weights and result.
+  double start, seconds;
+} weftnn_step;
+/// The step is valid only during the call.
+typedef void (*weftnn_step_callback)(void* user_data, const weftnn_step* step);
+
+/// Dispatches, and then calls `callback` for each step that it took.
+weftnn_status weftnn_context_profile(weftnn_context* context, const weftnn_graph* graph,
+                                     const weftnn_named_tensor* inputs, size_t input_count,
+                                     const weftnn_named_tensor* outputs, size_t output_count,
+                                     weftnn_step_callback callback, void* user_data);
+
 /// These point into the handle.
 weftnn_ports weftnn_graph_inputs(const weftnn_graph* graph);
 weftnn_ports weftnn_graph_outputs(const weftnn_graph* graph);

@@ -28,6 +28,7 @@ __all__ = [
     "Operand",
     "Port",
     "Size",
+    "Step",
     "Tensor",
     "__version__",
     "load",
@@ -40,6 +41,18 @@ class Port(NamedTuple):
     name: str
     dtype: np.dtype[Any]
     shape: tuple[int | str, ...]
+
+
+class Step(NamedTuple):
+    """One step of a profiled run. Times are in seconds."""
+
+    kind: str
+    sources: tuple[str, ...]  # The model's nodes that it stands for.
+    result: str
+    multiply_adds: int
+    bytes: int  # Of its inputs, weights and result.
+    start: float
+    seconds: float
 
 
 def load(

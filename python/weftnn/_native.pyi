@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from weftnn import Port
+from weftnn import Port, Step
 
 __version__: str
 
@@ -32,6 +32,7 @@ class Graph:
     @property
     def outputs(self) -> tuple[Port, ...]: ...
     def run(self, inputs: Mapping[str, NDArray[Any] | np.generic]) -> dict[str, NDArray[Any]]: ...
+    def profile(self, inputs: Mapping[str, NDArray[Any] | np.generic]) -> list[Step]: ...
     def compute_shapes(self, inputs: Mapping[str, Sequence[int]]) -> dict[str, tuple[int, ...]]: ...
     def destroy(self) -> None: ...
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <memory_resource>
 
+#include "backends/profile.h"
 #include "c/boundary.h"
 
 using namespace weft;
@@ -46,6 +47,25 @@ weftnn_status weftnn_context_dispatch(weftnn_context* context, const weftnn_grap
     required(context, "the context")
         .context->dispatch(*required(graph, "the graph").graph, std::span(arguments).first(input_count),
                            std::span(arguments).last(output_count));
+  });
+}
+
+weftnn_status weftnn_context_profile(weftnn_context* context, const weftnn_graph* graph,
+                                     const weftnn_named_tensor* inputs, size_t input_count,
+                                     const weftnn_named_tensor* outputs, size_t output_count,
+                                     weftnn_step_callback callback, void* user_data) {
+  Profiler profiler;
+  const weftnn_status status = weftnn_context_dispatch(context, graph, inputs, input_count, outputs, output_count);
+  if (status != WEFTNN_OK) return status;
+  return guarded([&] {
+    required(callback, "the callback");
+    for (const StepProfile& step : profiler.take_steps()) {
+      std::vector<const char*> sources;
+      for (const std::string& source : step.sources) sources.push_back(source.c_str());
+      const weftnn_step exported = {step.kind.c_str(),  sources.data(), sources.size(), step.result.c_str(),
+                                    step.multiply_adds, step.bytes,     step.start,     step.seconds};
+      callback(user_data, &exported);
+    }
   });
 }
 

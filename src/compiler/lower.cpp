@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "ops/lowering.h"
+#include "primitives/describe.h"
 
 namespace weft {
 namespace {
@@ -51,6 +52,7 @@ Value lower_constant(const Tensor& tensor) {
 prim::Values lower_operation(const Lowering& call) {
   try {
     prim::Values values = call.op->lower(call);
+    const auto origin = std::make_shared<const std::vector<std::string>>(1, call.place());
     ensure(values.size() == call.results().size(), "a lowering gives a value for each result");
     for (size_t i = 0; i < values.size(); ++i) {
       const Descriptor& result = call.results()[i];
@@ -58,6 +60,7 @@ prim::Values lower_operation(const Lowering& call) {
              "a lowering gives the type and rank that the shape rule gave");
       // Sizes that the graph's requirements make equal may still be spelled differently.
       values[i] = reshape(values[i], result.shape);
+      attribute(values[i], origin);
     }
     return values;
   } catch (const Error& error) {
@@ -76,6 +79,11 @@ prim::Values lower(const Graph& graph) {
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     const Descriptor& input = graph[graph.inputs[i]].descriptor;
     value(graph.inputs[i]) = unpack(prim::make(prim::Input{i}, {}, as_stored(input)), input);
+  }
+
+  const auto no_origin = std::make_shared<const std::vector<std::string>>();
+  for (const prim::Value& source : values) {
+    if (source) attribute(source, no_origin);
   }
 
   for (const Operation& operation : graph.operations) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "primitives/describe.h"
 
 namespace weft {
 namespace {
@@ -38,6 +39,7 @@ Values sweep(const Values& outputs, const Rule& rule) {
     Value node = prim::with_inputs(original, replaced(original->inputs()));
     while (Value better = rule(node, readers)) {
       ensure(better->descriptor() == original->descriptor(), "a rewrite keeps a value's type and shape");
+      prim::inherit_origins(better, node);
       node = std::move(better);
     }
     if (node != original) readers.add(node, readers.count(original));

@@ -105,6 +105,8 @@ uint64_t fork_generation() {
   return generation.load(std::memory_order_relaxed);
 }
 
+bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0; }
+
 MappedFile::MappedFile(const std::filesystem::path& path) {
   // O_NONBLOCK, or opening a named pipe would wait for a writer.
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -27,6 +27,8 @@ int64_t level2_cache_bytes();
 /// Changes in the child of each fork, where no other thread survives.
 uint64_t fork_generation();
 
+bool errors_go_to_terminal();
+
 /// A whole file, read-only.
 class MappedFile {
  public:

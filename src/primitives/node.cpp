@@ -46,7 +46,9 @@ Value make(Primitive primitive, Values inputs, Descriptor result, Epilogue epilo
 
 Value with_inputs(const Value& node, Values inputs) {
   if (inputs == node->inputs()) return node;
-  return make(node->primitive(), std::move(inputs), node->descriptor(), node->epilogue());
+  Value same = make(node->primitive(), std::move(inputs), node->descriptor(), node->epilogue());
+  same->origin = node->origin;
+  return same;
 }
 
 Values in_order(const Values& outputs) {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -160,6 +161,10 @@ struct Recurrence {
 /// A back end's own operation, such as a product with packed weights, which its passes put in place of a primitive.
 struct NativeOperation {
   virtual ~NativeOperation() = default;
+
+  // For profiles.
+  std::string_view kind = "native";
+  Dim multiply_adds;
 };
 using Native = std::shared_ptr<const NativeOperation>;
 
@@ -175,6 +180,9 @@ struct Epilogue {
   Expression expression;  ///< Empty if there is none.
   int input_count = 0;
 };
+
+/// The calls in the model that a node stands for, as Call::place names them.
+using Origin = std::shared_ptr<const std::vector<std::string>>;
 
 class Node {
  public:
@@ -206,6 +214,9 @@ class Node {
 
   /// Whether the value can be computed before any input or size is known.
   [[nodiscard]] bool is_fixed() const { return fixed_; }
+
+  /// Only for people to read. Lowering and rewriting set it once a node is made, so that no rule has to.
+  mutable Origin origin;
 
  private:
   Primitive primitive_;

@@ -1,6 +1,5 @@
 #include "backends/cpu/cpu.h"
 
-#include <cstdlib>
 #include <utility>
 
 #include "backends/cpu/executable.h"
@@ -75,8 +74,7 @@ std::unique_ptr<Backend> make_backend(const Options& options) {
   if (options.threads < 0 || options.threads > kMaxThreads) {
     fail("threads is {}, but must be from 1 to {}, or 0 for every processor", options.threads, kMaxThreads);
   }
-  const char* from_environment = std::getenv("WEFTNN_ISA");
-  const Kernels& kernels = choose_kernels(options.isa.empty() && from_environment ? from_environment : options.isa);
+  const Kernels& kernels = choose_kernels(options.isa);
   const Machine machine = {&kernels, options.threads > 0 ? options.threads : available_processors(),
                            options.cache_bytes > 0 ? options.cache_bytes : level2_cache_bytes()};
   return std::make_unique<CpuBackend>(machine, options.optimize);

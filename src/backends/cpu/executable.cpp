@@ -4,6 +4,7 @@
 #include <list>
 #include <utility>
 
+#include "backends/cpu/describe.h"
 #include "core/system.h"
 
 namespace weft::cpu {
@@ -48,7 +49,15 @@ void CpuExecutable::run(const Bindings& bindings, std::span<const std::byte* con
   std::byte* arena = workspace.memory.get();
   workspace.buffers.resize(plan.buffers.size());
   plan.locate(arena, inputs, outputs, workspace.buffers);
-  plan.run({workspace.buffers, arena + plan.arena_bytes, plan.scratch_bytes, *pool_});
+  const Frame frame(workspace.buffers, arena + plan.arena_bytes, plan.scratch_bytes, *pool_);
+  Profiler* profiler = Profiler::current();
+  if (profiler == nullptr) return plan.run(frame);
+  for (size_t i = 0; i < plan.steps.size();) {
+    const Plan::Source source = plan.sources[i];
+    profiler->time(describe(source, schedule_, bindings), [&] {
+      for (; i < plan.steps.size() && plan.sources[i] == source; ++i) plan.steps[i](frame);
+    });
+  }
 }
 
 }  // namespace weft::cpu

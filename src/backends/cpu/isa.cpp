@@ -1,6 +1,7 @@
 #include "backends/cpu/isa.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <vector>
 
 #include "backends/cpu/cpu.h"
@@ -43,6 +44,9 @@ std::vector<Isa> known_isas() {
 }  // namespace
 
 const Kernels& choose_kernels(std::string_view limit) {
+  if (const char* from_environment = std::getenv("WEFTNN_ISA"); limit.empty() && from_environment != nullptr) {
+    limit = from_environment;
+  }
   const Kernels* best = nullptr;
   std::vector<std::string_view> names;
   for (const Isa& isa : known_isas()) {

@@ -7,6 +7,7 @@
 namespace weft::cpu {
 
 /// The kernels for the best instruction set that this machine has, and that is no better than `limit` if one is named.
+/// An empty one stands for the environment variable WEFTNN_ISA.
 const Kernels& choose_kernels(std::string_view limit);
 
 }  // namespace weft::cpu

@@ -101,6 +101,14 @@ struct Plan {
     int64_t position = 0;  ///< An offset into the arena, or an index into the inputs, outputs or constants.
   };
 
+  /// What a step computes: the schedule's entries from `first` to `last`, or a dense copy of `last`.
+  struct Source {
+    int first, last;
+    bool copies = false;
+
+    bool operator==(const Source&) const = default;
+  };
+
   /// Fills in the address of each buffer.
   void locate(std::byte* arena, std::span<const std::byte* const> inputs, std::span<std::byte* const> outputs,
               std::span<std::byte*> addresses) const;
@@ -109,6 +117,7 @@ struct Plan {
   }
 
   std::vector<Step> steps;
+  std::vector<Source> sources;  ///< Of each step.
   std::vector<Buffer> buffers;
   std::vector<std::shared_ptr<std::byte>> constants;
   int64_t arena_bytes = 0;

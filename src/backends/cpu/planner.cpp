@@ -49,6 +49,12 @@ View Planner::plan_view() {
   return view;
 }
 
+void Planner::copy_entry(int entry, const View& to) {
+  if (to.size() == 0) return;
+  add_copy(*this, views_[entry], to);
+  plan_.sources.back() = {entry, entry, true};
+}
+
 void Planner::plan_outputs() {
   close_chain();
   for (int64_t i = 0; i < std::ssize(schedule_.outputs); ++i) {
@@ -61,7 +67,7 @@ void Planner::plan_outputs() {
       buffer = {Home::kOutput, i};
       block.bytes = 0;
     } else {
-      add_copy(*this, view, add_buffer({Home::kOutput, i}, view.type, view.extents));
+      copy_entry(schedule_.outputs[i], add_buffer({Home::kOutput, i}, view.type, view.extents));
     }
   }
 }
@@ -82,7 +88,7 @@ const View& Planner::input(size_t index) {
 const View& Planner::dense_input(size_t index) {
   if (const View& view = input(index); !view.is_dense()) {
     View dense = temporary(view.type, view.extents);
-    add_copy(*this, view, dense);
+    copy_entry(schedule_.entries[now_].inputs[index], dense);
     views_[schedule_.entries[now_].inputs[index]] = std::move(dense);
   }
   return input(index);
@@ -183,14 +189,17 @@ void Planner::close_chain() {
   }
   for (size_t i = 1; i < layers.size(); ++i) blocks_[layers[i].input.buffer].bytes = 0;
   plan_.steps.resize(plan_.steps.size() - layers.size());
+  plan_.sources.resize(plan_.steps.size());
   Chain chain(std::move(layers), machine_);
   const int64_t scratch_bytes = chain.scratch_bytes();
   add_step(std::move(chain), scratch_bytes);
+  plan_.sources.back() = {chain_start_, chain_end_};
 }
 
 void Planner::add_step(Step step, int64_t scratch_bytes) {
   close_chain();
   plan_.steps.push_back(std::move(step));
+  plan_.sources.push_back({now_, now_});
   plan_.scratch_bytes = std::max(plan_.scratch_bytes, round_up(scratch_bytes, kAlignment));
 }
 

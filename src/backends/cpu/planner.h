@@ -54,6 +54,7 @@ class Planner {
 
   void plan_node();
   View plan_view();
+  void copy_entry(int entry, const View& to);
   void close_chain();
   void plan_outputs();
   void place_buffers();

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "backends/profile.h"
 #include "backends/reference/step.h"
 #include "core/error.h"
 
@@ -52,7 +53,17 @@ class Interpreter final : public Executable {
       for (const std::optional<OperandId>& id : operation.inputs) {
         operands.push_back(id ? std::optional(value_of(*id)) : std::nullopt);
       }
-      const std::vector<Tensor> results = evaluate(graph_, operation, operands, bindings, run);
+      std::vector<Tensor> results;
+      const auto work = [&] { results = evaluate(graph_, operation, operands, bindings, run); };
+      if (Profiler* profiler = Profiler::current()) {
+        const auto& [type, shape] = graph_[operation.outputs[0]].descriptor;
+        profiler->time({.kind = std::string(operation.call.op->name),
+                        .sources = {operation.call.place()},
+                        .result = text("{}{}", type, weft::evaluate(shape, bindings))},
+                       work);
+      } else {
+        work();
+      }
       for (size_t i = 0; i < results.size(); ++i) {
         if (last_reader_.contains(operation.outputs[i])) live.emplace(operation.outputs[i], results[i]);
       }

@@ -20,5 +20,7 @@ MapKernel find_splat(int64_t element_bytes);
 Reducer find_reducer(prim::Opcode opcode, DataType type);
 Reducer find_arg_reducer(prim::Opcode opcode, DataType type);
 CopyKernel find_copy(int64_t element_bytes);
+int64_t spin_multiply_adds(int64_t steps);
+void read_through(const float* data, int64_t count);
 
 }  // namespace weft::cpu::WEFTNN_ISA

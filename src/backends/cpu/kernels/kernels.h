@@ -160,6 +160,10 @@ struct Kernels {
   /// The int64 position of the first kMin or kMax. Its grids have a height of 1.
   Reducer (*arg_reducer)(prim::Opcode, DataType);
   CopyKernel (*copy)(int64_t element_bytes);
+
+  // For measuring the machine. The first returns the multiply-adds that it did.
+  int64_t (*spin_multiply_adds)(int64_t steps);
+  void (*read_through)(const float* data, int64_t count);
 };
 
 }  // namespace weft::cpu

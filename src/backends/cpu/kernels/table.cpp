@@ -23,6 +23,8 @@ extern constinit const Kernels kKernels = {
     .reducer = find_reducer,
     .arg_reducer = find_arg_reducer,
     .copy = find_copy,
+    .spin_multiply_adds = spin_multiply_adds,
+    .read_through = read_through,
 };
 
 }  // namespace weft::cpu::WEFTNN_ISA

@@ -86,7 +86,7 @@ prim::Value direct_convolution(const prim::Value& node, const Kernels& kernels) 
   const Shape& shape = node->input(1)->shape();
   const Shape by_group = {shape[0], shape[1], shape[2], conv.groups, floor_div(shape[3], conv.groups)};
   const prim::Value filters = prim::transpose(prim::reshape(node->input(1), by_group), {3, 0, 1, 2, 4});
-  return replace(node, std::make_shared<DirectConvolution>(conv), {node->input(0), pack(filters, 1, kernels)});
+  return replace(node, "conv", std::make_shared<DirectConvolution>(conv), {node->input(0), pack(filters, 1, kernels)});
 }
 
 prim::Value select_convolution(const prim::Value& node, const Kernels& kernels) {

@@ -69,7 +69,8 @@ prim::Value depthwise_convolution(const prim::Value& node) {
   const prim::Conv& conv = *node->as<prim::Conv>();
   const Shape& filter = node->input(1)->shape();
   if (filter[2] != 1 || filter[3] != conv.groups) return nullptr;
-  return replace(node, std::make_shared<DepthwiseConvolution>(conv.window), {node->input(0), node->input(1)});
+  return replace(node, "depthwise", std::make_shared<DepthwiseConvolution>(conv.window),
+                 {node->input(0), node->input(1)});
 }
 
 }  // namespace weft::cpu

@@ -39,7 +39,7 @@ class PackedMatMul final : public Operation {
 }  // namespace
 
 prim::Value select_matmul(const prim::Value& node, const Kernels& kernels) {
-  return replace(node, std::make_shared<PackedMatMul>(),
+  return replace(node, "matmul", std::make_shared<PackedMatMul>(),
                  {node->input(0), pack(node->input(1), node->rank() - 2, kernels)});
 }
 

@@ -3,11 +3,14 @@
 #include <span>
 #include <utility>
 
+#include "primitives/describe.h"
+
 namespace weft::cpu {
 namespace {
 
 class Pack final : public Operation {
  public:
+  Pack() { kind = "pack"; }
   void plan(Planner& planner) const override {
     const View& source = planner.input(0);
     const int batch_rank = planner.node().rank() - 1;
@@ -67,7 +70,10 @@ prim::Value pack(const prim::Value& matrices, int batch_rank, const Kernels& ker
   return prim::make(std::make_shared<Pack>(), {matrices}, {DataType::kFloat32, std::move(packed)});
 }
 
-prim::Value replace(const prim::Value& node, std::shared_ptr<const Operation> operation, prim::Values inputs) {
+prim::Value replace(const prim::Value& node, std::string_view kind, std::shared_ptr<Operation> operation,
+                    prim::Values inputs) {
+  operation->kind = kind;
+  operation->multiply_adds = multiply_adds(*node);
   inputs.insert(inputs.end(), node->inputs().end() - node->epilogue().input_count, node->inputs().end());
   return prim::make(std::move(operation), std::move(inputs), node->descriptor(), node->epilogue());
 }

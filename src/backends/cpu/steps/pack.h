@@ -61,7 +61,8 @@ class Packer {
 prim::Value pack(const prim::Value& matrices, int batch_rank, const Kernels& kernels);
 
 /// `operation` on `inputs` in place of `node`, whose result and epilogue it keeps.
-prim::Value replace(const prim::Value& node, std::shared_ptr<const Operation> operation, prim::Values inputs);
+prim::Value replace(const prim::Value& node, std::string_view kind, std::shared_ptr<Operation> operation,
+                    prim::Values inputs);
 
 /// The axes of `view` from `first` on.
 View trailing_axes(const View& view, int first);

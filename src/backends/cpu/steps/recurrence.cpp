@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "backends/cpu/steps/pack.h"
 #include "backends/cpu/steps/steps.h"
 
 namespace weft::cpu {
@@ -53,7 +54,7 @@ class Recurrence final : public Operation {
 }  // namespace
 
 prim::Value select_recurrence(const prim::Value& node, const prim::Value& body) {
-  return prim::make(std::make_shared<Recurrence>(body), node->inputs(), node->descriptor());
+  return replace(node, "recurrence", std::make_shared<Recurrence>(body), node->inputs());
 }
 
 }  // namespace weft::cpu

@@ -233,7 +233,7 @@ prim::Value winograd_convolution(const prim::Value& node, const Kernels& kernels
   const prim::Value taps = prim::reshape(filter, {kTaps * kTaps, channels * columns});
   const prim::Value transformed = select_matmul(prim::matmul(prim::constant(filter_transform(side)), taps), kernels);
   const prim::Value weights = pack(prim::reshape(transformed, {positions_of(side), channels, columns}), 1, kernels);
-  return replace(node, std::make_shared<WinogradConvolution>(window, side),
+  return replace(node, "winograd", std::make_shared<WinogradConvolution>(window, side),
                  {node->input(0), weights, pack(filter, 0, kernels)});
 }
 
