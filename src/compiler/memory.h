@@ -6,7 +6,7 @@
 namespace weft {
 
 /// Memory that is in use from one moment to another, both included.
-struct Block {
+struct ArenaBlock {
   int64_t bytes = 0;
   int first_use = 0;
   int last_use = 0;
@@ -14,6 +14,6 @@ struct Block {
 };
 
 /// Gives each block an aligned offset in one arena, so that blocks in use at once don't overlap. Returns its size.
-int64_t place_blocks(std::span<Block> blocks);
+int64_t place_blocks(std::span<ArenaBlock> blocks);
 
 }  // namespace weft

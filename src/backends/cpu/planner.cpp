@@ -60,7 +60,7 @@ void Planner::plan_outputs() {
   for (int64_t i = 0; i < std::ssize(schedule_.outputs); ++i) {
     const View& view = views_[schedule_.outputs[i]];
     Plan::Buffer& buffer = plan_.buffers[view.address.buffer];
-    Block& block = blocks_[view.address.buffer];
+    ArenaBlock& block = blocks_[view.address.buffer];
     block.last_use = now_;
     // An output that is all of a buffer is computed where the caller wants it.
     if (buffer.home == Home::kArena && view.is_dense() && byte_size(view.type, view.extents) == block.bytes) {
@@ -182,7 +182,7 @@ void Planner::close_chain() {
   std::vector<Layer> layers = std::exchange(chain_, {});
   if (layers.size() < 2) return;
   // The layers run at once, so all that any of them touches is in use from the first to the last.
-  for (Block& block : blocks_) {
+  for (ArenaBlock& block : blocks_) {
     if (block.last_use < chain_start_ || block.first_use > chain_end_) continue;
     block.first_use = std::min(block.first_use, chain_start_);
     block.last_use = std::max(block.last_use, chain_end_);

@@ -64,8 +64,8 @@ class Planner {
   const Bindings& bindings_;
   Machine machine_;
   Plan plan_;
-  std::vector<Block> blocks_;  // for each buffer
-  std::vector<View> views_;    // for each entry
+  std::vector<ArenaBlock> blocks_;  // for each buffer
+  std::vector<View> views_;         // for each entry
   int now_ = 0;
   Extents extents_;
   std::vector<Layer> chain_;    // the last steps, which further layers may join
