@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "formats/onnx/converters/converters.h"
+#include "formats/onnx/converters/layers.h"
 
 namespace weft::onnx {
 namespace {
@@ -26,23 +27,11 @@ Value celu(Node& n) {
   return n.call_with("mul", n.call("elu", {n.call_with("div", n.input(0), alpha)}), alpha);
 }
 
-Value gelu(Node& n) {
-  const Value& x = n.input(0);
-  if (n.choice("approximate", {"none", "tanh"}) == "none") return n.call("gelu", {x});
-  // (1 + tanh(u)) / 2 is sigmoid(2u), which keeps its accuracy in the negative tail.
-  const double scale = 2 * std::sqrt(2 / std::numbers::pi);
-  const Value wide = n.cast(x, DataType::kFloat32);
-  const Value factor = n.call("linear", {n.call("mul", {wide, wide})}, {{"alpha", 0.044715 * scale}, {"beta", scale}});
-  return n.cast(n.call("mul", {wide, n.call("sigmoid", {n.call("mul", {wide, factor})})}), x.type);
-}
+Value gelu(Node& n) { return gelu_of(n, n.input(0), n.choice("approximate", {"none", "tanh"}) == "tanh"); }
 
 Value mish(Node& n) { return n.call("mul", {n.input(0), n.call("tanh", {n.call("softplus", {n.input(0)})})}); }
 
-Value swish(Node& n) {
-  const Value& x = n.input(0);
-  const double alpha = n.real("alpha", 1);
-  return n.call("mul", {x, n.call("sigmoid", {alpha == 1 ? x : n.call_with("mul", x, alpha)})});
-}
+Value swish(Node& n) { return swish_of(n, n.input(0), n.real("alpha", 1)); }
 
 Value thresholded_relu(Node& n) {
   const Value& x = n.input(0);
@@ -100,6 +89,19 @@ Converter softmax_like(Value (*apply)(Node&, const Value&, int)) {
 }
 
 }  // namespace
+
+Value gelu_of(Node& n, const Value& x, bool approximates) {
+  if (!approximates) return n.call("gelu", {x});
+  // (1 + tanh(u)) / 2 is sigmoid(2u), which keeps its accuracy in the negative tail.
+  const double scale = 2 * std::sqrt(2 / std::numbers::pi);
+  const Value wide = n.cast(x, DataType::kFloat32);
+  const Value factor = n.call("linear", {n.call("mul", {wide, wide})}, {{"alpha", 0.044715 * scale}, {"beta", scale}});
+  return n.cast(n.call("mul", {wide, n.call("sigmoid", {n.call("mul", {wide, factor})})}), x.type);
+}
+
+Value swish_of(Node& n, const Value& x, double alpha) {
+  return n.call("mul", {x, n.call("sigmoid", {alpha == 1 ? x : n.call_with("mul", x, alpha)})});
+}
 
 Converters activation_converters() {
   return {

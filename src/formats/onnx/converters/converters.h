@@ -24,12 +24,18 @@ using Converters = std::map<std::string_view, Converter>;
 Converters activation_converters();
 Converters casting_converters();
 Converters elementwise_converters();
+Converters fused_attention_converters();
+Converters fused_converters();
 Converters generator_converters();
 Converters indexing_converters();
 Converters matrix_converters();
 Converters normalization_converters();
+Converters packing_converters();
+Converters quantization_converters();
+Converters quantized_product_converters();
 Converters reduction_converters();
 Converters reshaping_converters();
+Converters transformer_converters();
 Converters window_converters();
 
 /// The reduction that computes the norm that the attribute `p` names.

@@ -1,8 +1,9 @@
 // Matrix products.
+#include "formats/onnx/converters/arranging.h"
 #include "formats/onnx/converters/converters.h"
+#include "formats/onnx/converters/layers.h"
 
 namespace weft::onnx {
-namespace {
 
 Value gemm(Node& n) {
   const Value& a = n.input(0);
@@ -18,9 +19,7 @@ Value gemm(Node& n) {
   // Since opset 29 A may have any rank, and each of its rows is multiplied by the same B.
   check_rank(a, {.min = 1}, "A");
   const int last = a.rank() - 1;
-  Axes order = axis_range(0, a.rank());
-  if (transposes_a && last > 0) std::swap(order[last - 1], order[last]);
-  const Value rows = n.call("transpose", {a}, {{"permutation", to_option(order)}});
+  const Value rows = transposes_a && last > 0 ? transposed(n, a) : a;
   Shape shape = rows.shape;
   const Value product =
       n.call("gemm", {n.reshape(rows, {count_between(shape, 0, last), shape[last]}), n.input(1)}, options);
@@ -29,20 +28,36 @@ Value gemm(Node& n) {
   return c ? n.call("add", {y, n.expand(n.call_with("mul", *c, beta), shape)}) : y;
 }
 
-/// As in NumPy, a vector is a row on the left and a column on the right, and that axis is then dropped.
-Value matmul(Node& n) {
-  const Value& a = n.input(0);
-  const Value& b = n.input(1);
-  const Value product = n.call(
-      "matmul", {a.rank() == 1 ? n.reshape(a, {1, a.shape[0]}) : a, b.rank() == 1 ? n.reshape(b, {b.shape[0], 1}) : b});
+Value as_matrices(Node& n, const Value& a, const Value& b,
+                  const std::function<Value(const Value&, const Value&)>& multiply) {
+  check_rank(a, {.min = 1}, "A");
+  check_rank(b, {.min = 1}, "B");
+  const Value product =
+      multiply(a.rank() == 1 ? n.reshape(a, {1, a.shape[0]}) : a, b.rank() == 1 ? n.reshape(b, {b.shape[0], 1}) : b);
   Shape shape = product.shape;
   if (a.rank() == 1) shape.erase(shape.end() - 2);
   if (b.rank() == 1) shape.pop_back();
   return n.reshape(product, shape);
 }
 
-}  // namespace
+Value multiply_matrices(Node& n, const Value& a, const Value& b) {
+  return as_matrices(n, a, b, [&](const Value& left, const Value& right) {
+    if (is_float(left.type)) return n.call("matmul", {left, right});
+    // WebNN multiplies only floats, so this sums the terms, laid out as [row, inner, column].
+    Shape shape = right.shape;
+    n.require(shape[right.rank() - 2], Relation::kEquals, left.shape.back(), "the row count of B");
+    shape.insert(shape.end() - 2, 1);
+    const Value terms = n.call("mul", {n.reshape(left, concatenated(left.shape, {1})), n.reshape(right, shape)});
+    return n.call("reduceSum", {terms}, {{"axes", Shape{terms.rank() - 2}}});
+  });
+}
 
-Converters matrix_converters() { return {{"Gemm", gemm}, {"MatMul", matmul}}; }
+Converters matrix_converters() {
+  return {
+      {"Einsum", einsum},
+      {"Gemm", gemm},
+      {"MatMul", [](Node& n) { return multiply_matrices(n, n.input(0), n.input(1)); }},
+  };
+}
 
 }  // namespace weft::onnx

@@ -1,22 +1,21 @@
 // Normalizations.
+#include "formats/onnx/converters/arranging.h"
 #include "formats/onnx/converters/converters.h"
+#include "formats/onnx/converters/layers.h"
 
 namespace weft::onnx {
 namespace {
 
-Options::value_type epsilon(Node& n) { return {"epsilon", n.real("epsilon", 1e-5F)}; }
+double epsilon_of(Node& n) { return n.real("epsilon", 1e-5F); }
+Options::value_type epsilon(Node& n) { return {"epsilon", epsilon_of(n)}; }
+
+/// Statistics are kept in float32, whichever type is asked for.
+void ignore_stash_type(Node& n) { n.ignore("stash_type"); }
 
 /// The axes from the attribute `axis` on.
 Axes trailing_axes(Node& n) {
   const int rank = n.input(0).rank();
   return axis_range(normalize_axis(n.integer("axis", -1), rank), rank);
-}
-
-/// sqrt(mean(x²) + epsilon).
-Value root_mean_square(Node& n, const Value& x, const Axes& axes) {
-  const Value mean =
-      n.call("reduceMean", {n.call("mul", {x, x})}, {{"axes", to_option(axes)}, {"keepDimensions", true}});
-  return n.call("sqrt", {n.call_with("add", mean, n.real("epsilon", 1e-5F))});
 }
 
 Value batch_normalization(Node& n) {
@@ -40,7 +39,7 @@ Value instance_normalization(Node& n) {
 }
 
 Values layer_normalization(Node& n) {
-  n.expect("stash_type", 1);
+  ignore_stash_type(n);
   const Value& x = n.input(0);
   const Value& scale = n.input(1);
   const std::optional<Value> bias = n.optional_input(2);
@@ -55,20 +54,31 @@ Values layer_normalization(Node& n) {
   if (n.output_count() == 1) return {y};
 
   const Value wide = n.cast(x, DataType::kFloat32);
-  const Value mean = n.call("reduceMean", {wide}, {{"axes", to_option(axes)}, {"keepDimensions", true}});
-  return {y, mean, n.call("reciprocal", {root_mean_square(n, n.call("sub", {wide, mean}), axes)})};
+  const Value mean = mean_over(n, wide, axes);
+  const Value deviation = root_mean_square(n, n.call("sub", {wide, mean}), axes, epsilon_of(n));
+  return {y, mean, n.call("reciprocal", {deviation})};
 }
 
-Value rms_normalization(Node& n) {
-  n.expect("stash_type", 1);
+/// The second result is SimplifiedLayerNormalization's.
+Values rms_normalization(Node& n) {
+  ignore_stash_type(n);
   const Value& scale = n.input(1);
   const Value wide = n.cast(n.input(0), DataType::kFloat32);
-  const Value normalized = n.call("div", {wide, root_mean_square(n, wide, trailing_axes(n))});
-  return n.call("mul", {n.cast(normalized, scale.type), scale});
+  const Value size = root_mean_square(n, wide, trailing_axes(n), epsilon_of(n));
+  return {n.call("mul", {n.cast(n.call("div", {wide, size}), scale.type), scale}), n.call("reciprocal", {size})};
+}
+
+Value mean_variance_normalization(Node& n) {
+  const Value x = widened(n, n.input(0));
+  Axes axes = normalize_axes(n.attribute<Extents>("axes").value_or(Extents{0, 2, 3}), x.rank());
+  if (axes.empty()) axes = axis_range(0, x.rank());
+  const Value offsets = n.call("sub", {x, mean_over(n, x, axes)});
+  const Value deviation = n.call_with("add", root_mean_square(n, offsets, axes, 0), n.real("epsilon", 1e-9F));
+  return n.cast(n.call("div", {offsets, deviation}), n.input(0).type);
 }
 
 Value group_normalization(Node& n) {
-  n.expect("stash_type", 1);
+  ignore_stash_type(n);
   const Value& x = n.input(0);
   check_rank(x, {.min = 2}, "the input");
   const auto groups = n.required<int64_t>("num_groups");
@@ -106,12 +116,27 @@ Value local_response_normalization(Node& n) {
 
 }  // namespace
 
+Value mean_over(Node& n, const Value& x, const Axes& axes) {
+  return n.call("reduceMean", {x}, {{"axes", to_option(axes)}, {"keepDimensions", true}});
+}
+
+Value root_mean_square(Node& n, const Value& x, const Axes& axes, double epsilon) {
+  return n.call("sqrt", {n.call_with("add", mean_over(n, n.call("mul", {x, x}), axes), epsilon)});
+}
+
 Converters normalization_converters() {
   return {
-      {"BatchNormalization", batch_normalization},       {"GroupNormalization", group_normalization},
-      {"InstanceNormalization", instance_normalization}, {"LRN", local_response_normalization},
-      {"LayerNormalization", layer_normalization},       {"LpNormalization", lp_normalization},
+      {"BatchNormalization", batch_normalization},
+      {"GroupNormalization", group_normalization},
+      {"InstanceNormalization", instance_normalization},
+      {"LRN", local_response_normalization},
+      {"LayerNormalization", layer_normalization},
+      {"LpNormalization", lp_normalization},
+      {"MeanVarianceNormalization", mean_variance_normalization},
       {"RMSNormalization", rms_normalization},
+      // ONNX Runtime defines this one in the standard domain.
+      {"SimplifiedLayerNormalization", rms_normalization},
+      {"com.microsoft.SimplifiedLayerNormalization", rms_normalization},
   };
 }
 

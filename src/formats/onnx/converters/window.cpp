@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "formats/onnx/converters/converters.h"
+#include "formats/onnx/converters/layers.h"
 
 namespace weft::onnx {
 namespace {
@@ -68,18 +69,7 @@ Window read_window(Node& n, const Value& image, const Shape& size) {
   return window;
 }
 
-Value conv(Node& n) {
-  const Value& x = n.input(0);
-  const Value& filter = n.input(1);
-  const int rank = spatial_rank(x) + 2;
-  check_rank(filter, {rank, rank}, "the filter");
-  const Shape size = pick(filter.shape, axis_range(2, rank));
-  n.ignore("kernel_shape");  // it repeats the filter's shape
-  const Value image = to_image(n, x);
-  Options options = read_window(n, image, size).options();
-  options.emplace_back("groups", n.integer("group", 1));
-  return from_image(n, n.call("conv2d", {image, to_image(n, filter), n.optional_input(2)}, options));
-}
+Value conv(Node& n) { return convolve(n, n.input(0), n.input(1), n.optional_input(2)); }
 
 Value pool(Node& n, std::string_view op, bool counts_padding) {
   const int rank = spatial_rank(n.input(0));
@@ -120,6 +110,17 @@ Value max_pool(Node& n) {
 }
 
 }  // namespace
+
+Value convolve(Node& n, const Value& x, const Value& filter, const std::optional<Value>& bias) {
+  const int rank = spatial_rank(x) + 2;
+  check_rank(filter, {rank, rank}, "the filter");
+  const Shape size = pick(filter.shape, axis_range(2, rank));
+  n.ignore("kernel_shape");  // it repeats the filter's shape
+  const Value image = to_image(n, x);
+  Options options = read_window(n, image, size).options();
+  options.emplace_back("groups", n.integer("group", 1));
+  return from_image(n, n.call("conv2d", {image, to_image(n, filter), bias}, options));
+}
 
 Converters window_converters() {
   return {{"AveragePool", average_pool}, {"Conv", conv}, {"LpPool", lp_pool}, {"MaxPool", max_pool}};
