@@ -129,8 +129,8 @@ class Cutter {
     for (const Operation& operation : block.operations) {
       Uses uses;
       uses.add(graph_, operation);
-      if (!operation.control && uses.sizes.empty() && !uses.operands.empty() &&
-          std::ranges::all_of(uses.operands, is_fixed)) {
+      const bool is_pure = !operation.control && !operation.call.op->random;
+      if (is_pure && uses.sizes.empty() && std::ranges::all_of(uses.operands, is_fixed)) {
         for (const OperandId id : operation.outputs) recipes_.emplace(id, &operation);
         continue;
       }

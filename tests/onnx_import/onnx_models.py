@@ -20,14 +20,19 @@ def declare(name, shape, dtype=np.float32):
     return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
 
 
-def make_model(nodes, inputs, constants=None, outputs=None, opset=21):
-    """A constant is a TensorProto or anything that NumPy makes an array of. The outputs default to the last node's."""
+def subgraph(nodes, inputs, outputs, constants=None):
+    """A constant is a TensorProto or anything that NumPy makes an array of."""
     initializers = [
         value if isinstance(value, onnx.TensorProto) else numpy_helper.from_array(np.asarray(value), name)
         for name, value in (constants or {}).items()
     ]
-    results = [onnx.ValueInfoProto(name=name) for name in outputs or nodes[-1].output]
-    graph = helper.make_graph(nodes, "test", inputs, results, initializers)
+    results = [onnx.ValueInfoProto(name=name) for name in outputs]
+    return helper.make_graph(nodes, "test", inputs, results, initializers)
+
+
+def make_model(nodes, inputs, constants=None, outputs=None, opset=21):
+    """The outputs default to the last node's."""
+    graph = subgraph(nodes, inputs, outputs or nodes[-1].output, constants)
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10)
 
 

@@ -7,6 +7,7 @@
 #include "backends/cpu/steps/steps.h"
 #include "compiler/lower.h"
 #include "compiler/passes.h"
+#include "compiler/share_constants.h"
 #include "core/system.h"
 
 namespace weft::cpu {
@@ -20,8 +21,17 @@ class CpuBackend final : public Backend {
       : machine_(machine), pool_(std::make_shared<ThreadPool>(machine.threads)), optimize_(optimize) {}
 
   [[nodiscard]] std::unique_ptr<Executable> compile(Graph graph) const override {
-    if (!optimize_) graph.load_constants();  // otherwise folding does
-    return std::make_unique<CpuExecutable>(prepare(lower(graph)), machine_, pool_);
+    return compile(graph, [&](const prim::Values& values) { return compute(values); });
+  }
+
+  [[nodiscard]] std::vector<std::unique_ptr<Executable>> compile_together(std::vector<Graph> graphs) const override {
+    SharedConstants shared([&](const prim::Values& values) { return compute(values); });
+    std::vector<std::unique_ptr<Executable>> executables;
+    executables.reserve(graphs.size());
+    for (Graph& graph : graphs) {
+      executables.push_back(compile(graph, [&](const prim::Values& values) { return shared.evaluate(values); }));
+    }
+    return executables;
   }
 
   [[nodiscard]] std::string description() const override {
@@ -29,18 +39,25 @@ class CpuBackend final : public Backend {
   }
 
  private:
-  [[nodiscard]] prim::Values prepare(prim::Values outputs) const {
+  [[nodiscard]] std::unique_ptr<Executable> compile(Graph& graph, const Evaluator& evaluate) const {
+    if (!optimize_) graph.load_constants();  // otherwise folding does
+    return std::make_unique<CpuExecutable>(prepare(lower(graph), evaluate), machine_, pool_);
+  }
+
+  [[nodiscard]] prim::Values prepare(prim::Values outputs, const Evaluator& evaluate) const {
     if (optimize_) outputs = optimize(std::move(outputs));
-    outputs = rewrite(std::move(outputs), [&](const prim::Value& node, const Readers&) { return select(node); });
+    outputs =
+        rewrite(std::move(outputs), [&](const prim::Value& node, const Readers&) { return select(node, evaluate); });
     if (!optimize_) return outputs;
-    return fold_constants(outputs, [&](const prim::Values& values) { return compute(values); });
+    return fold_constants(outputs, evaluate);
   }
 
   /// The Operation that stands in for a primitive, if it needs one.
-  [[nodiscard]] prim::Value select(const prim::Value& node) const {
+  [[nodiscard]] prim::Value select(const prim::Value& node, const Evaluator& evaluate) const {
     if (node->is<prim::MatMul>()) return select_matmul(node, *machine_.kernels);
     if (node->is<prim::Conv>()) return select_convolution(node, *machine_.kernels);
-    if (const auto* loop = node->as<prim::Recurrence>()) return select_recurrence(node, prepare({loop->body})[0]);
+    if (const auto* loop = node->as<prim::Recurrence>())
+      return select_recurrence(node, prepare({loop->body}, evaluate)[0]);
     return nullptr;
   }
 

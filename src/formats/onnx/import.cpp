@@ -1,30 +1,26 @@
 #include "formats/onnx/import.h"
 
-#include <map>
+#include <optional>
 #include <set>
 #include <string>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "core/error.h"
 #include "core/system.h"
 #include "formats/onnx/converters/converters.h"
+#include "formats/onnx/scope.h"
 
 namespace weft::onnx {
-namespace {
-
-constexpr int64_t kOldestOpset = 7;
-constexpr int64_t kNewestOpset = 29;
 
 const Converter* find_converter(const NodeProto& node) {
   static const Converters kTable = [] {
     Converters table;
     for (const auto family :
-         {activation_converters, casting_converters, fused_attention_converters, fused_converters, packing_converters,
-          quantization_converters, quantized_product_converters, transformer_converters, elementwise_converters,
-          generator_converters, indexing_converters, matrix_converters, normalization_converters, reduction_converters,
-          reshaping_converters, window_converters}) {
+         {activation_converters, casting_converters, control_converters, fused_attention_converters, fused_converters,
+          packing_converters, quantization_converters, quantized_product_converters, transformer_converters,
+          elementwise_converters, generator_converters, indexing_converters, matrix_converters,
+          normalization_converters, reduction_converters, reshaping_converters, window_converters}) {
       table.merge(family());
     }
     return table;
@@ -36,56 +32,24 @@ const Converter* find_converter(const NodeProto& node) {
   return found != kTable.end() ? &found->second : nullptr;
 }
 
-void refuse_unsupported_operators(const GraphProto& graph) {
-  std::map<std::pair<std::string_view, std::string_view>, int> counts;
-  for (const NodeProto& node : graph.nodes) {
-    if (find_converter(node) == nullptr) ++counts[{node.domain.empty() ? "ai.onnx" : node.domain, node.op_type}];
-  }
-  std::vector<std::string> entries;
-  for (const auto& [key, count] : counts) {
-    const auto& [domain, type] = key;
-    entries.push_back(text("{} (domain {}, {} node{})", quote(type), quote(domain), count, count == 1 ? "" : "s"));
-  }
-  if (!entries.empty()) fail(ErrorCode::kNotSupported, "these operators are not supported: {}", join(entries));
-}
-
-int64_t checked_opset(const ModelProto& model) {
-  if (!model.opset) fail(ErrorCode::kInvalidFile, "the model names no opset for the standard operators");
-  if (*model.opset < kOldestOpset || *model.opset > kNewestOpset) {
-    fail(ErrorCode::kNotSupported, "opset {} is not supported; {} to {} are, and onnx.version_converter changes it",
-         *model.opset, kOldestOpset, kNewestOpset);
-  }
-  return *model.opset;
-}
-
-/// Runs `action`, and makes sure that its errors say where they happened.
-template <typename Action>
-auto within(const std::string& place, Action action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    throw error.within(place);
-  }
-}
+namespace {
 
 class Importer {
  public:
-  Importer(int64_t opset, TensorReader& tensors) : opset_(opset), tensors_(tensors) {}
+  Importer(std::optional<int64_t> opset, TensorReader& tensors, const Functions& functions)
+      : workshop_{builder_, tensors, functions}, scope_(workshop_, opset) {}
 
   Graph import(const GraphProto& graph) && {
-    for (const TensorProto& tensor : graph.initializers) {
-      within(text("initializer {}", quote(tensor.name)), [&] { add_initializer(tensor); });
-    }
-    add_inputs(graph.inputs);
-    for (const NodeProto& node : graph.nodes) add_node(node);
+    add_inputs(scope_.add_initializers(graph));
+    scope_.add_nodes(graph.nodes);
 
     std::vector<std::pair<std::string, OperandId>> outputs;
     outputs.reserve(graph.outputs.size());
     for (const ValueInfoProto& output : graph.outputs) {
-      outputs.emplace_back(output.name, within("the model's outputs", [&] { return find(output.name).id; }));
+      outputs.emplace_back(output.name, within("the model's outputs", [&] { return scope_.find(output.name).id; }));
     }
     Graph built = std::move(builder_).build(outputs);
-    for (Port& port : built.signature.inputs) port.is_bool = find(port.name).is_bool;
+    for (Port& port : built.signature.inputs) port.is_bool = scope_.find(port.name).is_bool;
     for (size_t i = 0; i < outputs.size(); ++i) {
       Port& port = built.signature.outputs[i];
       port.is_bool = within(text("output {}", quote(port.name)), [&] { return is_bool_output(graph.outputs[i]); });
@@ -96,7 +60,7 @@ class Importer {
  private:
   /// Refuses an emulated type, which no caller could read as what it is.
   [[nodiscard]] bool is_bool_output(const ValueInfoProto& output) const {
-    const Value& value = find(output.name);
+    const Value& value = scope_.find(output.name);
     if (output.elem_type != 0) return element_type(output.elem_type).is_bool && value.type == DataType::kUint8;
     if (value.emulates != Emulated::kNone) {
       fail(ErrorCode::kNotSupported, "the data type {} is not supported here", value.emulates);
@@ -104,21 +68,14 @@ class Importer {
     return value.is_bool;
   }
 
-  void add_initializer(const TensorProto& tensor) {
-    const Value value = Emitter(builder_, {}).constant(tensors_.read(tensor));
-    define(tensor.name, typed(value, inner_type(tensor.data_type)));
-  }
-
-  void add_inputs(std::vector<ValueInfoProto> inputs) {
-    // Old exporters list the initializers as inputs too.
-    std::erase_if(inputs, [&](const ValueInfoProto& input) { return values_.contains(input.name); });
+  void add_inputs(const std::vector<ValueInfoProto>& inputs) {
     for (const ValueInfoProto& input : inputs) {
       if (!input.shape) continue;
       for (const auto& dimension : *input.shape) size_names_.emplace(dimension.param);
     }
     for (const ValueInfoProto& input : inputs) {
       const auto [descriptor, is_bool] = within(text("input {}", quote(input.name)), [&] { return describe(input); });
-      define(input.name, {descriptor, builder_.input(std::string(input.name), descriptor), is_bool});
+      scope_.define(input.name, {descriptor, builder_.input(std::string(input.name), descriptor), is_bool});
     }
   }
 
@@ -128,8 +85,9 @@ class Importer {
     const auto [type, is_bool] = element_type(input.elem_type);
     Shape shape;
     for (const auto& [size, name] : *input.shape) {
-      if (size > 0) {
-        shape.emplace_back(size);
+      // Some exporters write 0 for a size that they don't know. A list of axes or sizes, though, may well be empty.
+      if (size > 0 || (size == 0 && type == DataType::kInt64 && input.shape->size() == 1)) {
+        shape.emplace_back(*size);
       } else if (name.empty() || name == "?" || name == "-1") {
         shape.push_back(fresh_size(text("{}_dim{}", input.name, shape.size())));
       } else {
@@ -144,55 +102,17 @@ class Importer {
     return Dim::named(name);
   }
 
-  void add_node(const NodeProto& proto) {
-    Node node(proto, opset_, builder_, tensors_);
-    try {
-      for (const auto name : proto.inputs) node.add_input(name.empty() ? std::nullopt : std::optional(find(name)));
-      const Values results = (*find_converter(proto))(node).values;
-      node.refuse_unread_attributes();
-      for (size_t i = 0; i < proto.outputs.size(); ++i) {
-        if (proto.outputs[i].empty()) continue;
-        if (i < results.size()) {
-          define(proto.outputs[i], results[i]);
-        } else {
-          unsupported_outputs_[proto.outputs[i]] = text("output {} of {}", i, node.place());
-        }
-      }
-    } catch (const Error& error) {
-      // The builder's errors carry the label already.
-      if (std::string_view(error.what()).find(quote(node.label())) != std::string_view::npos) throw;
-      throw error.within(node.place());
-    }
-  }
-
-  void define(std::string_view name, Value value) {
-    if (!values_.emplace(name, std::move(value)).second) {
-      fail(ErrorCode::kInvalidFile, "the value {} is defined twice", quote(name));
-    }
-  }
-
-  [[nodiscard]] const Value& find(std::string_view name) const {
-    if (const auto found = values_.find(name); found != values_.end()) return found->second;
-    if (const auto found = unsupported_outputs_.find(name); found != unsupported_outputs_.end()) {
-      fail(ErrorCode::kNotSupported, "the value {} is {}, which is not supported", quote(name), found->second);
-    }
-    fail(ErrorCode::kInvalidFile, "the value {} is not defined by an input, an initializer or an earlier node",
-         quote(name));
-  }
-
-  int64_t opset_;
-  TensorReader& tensors_;
   Builder builder_;
-  std::unordered_map<std::string_view, Value> values_;
-  /// Optional outputs that converters don't compute. Models often declare them, so they are refused only when read.
-  std::unordered_map<std::string_view, std::string> unsupported_outputs_;
+  Workshop workshop_;
+  Scope scope_;
   std::set<std::string> size_names_;
 };
 
 Graph import_bytes(std::span<const std::byte> bytes, TensorReader tensors) {
   const ModelProto model = parse_model({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  refuse_unsupported_operators(model.graph);
-  return Importer(checked_opset(model), tensors).import(model.graph);
+  const Functions functions(model);
+  check_operators(model.graph, functions);
+  return Importer(model.opset, tensors, functions).import(model.graph);
 }
 
 }  // namespace

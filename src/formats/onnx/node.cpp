@@ -2,18 +2,12 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 namespace weft::onnx {
-namespace {
 
-std::string label_of(const NodeProto& proto) {
-  return text("{} {}", proto.op_type, proto.name.empty() && !proto.outputs.empty() ? proto.outputs[0] : proto.name);
-}
-
-}  // namespace
-
-Node::Node(const NodeProto& proto, int64_t opset, Builder& builder, TensorReader& tensors)
-    : Emitter(builder, label_of(proto)), proto_(proto), opset_(opset), tensors_(tensors) {}
+Node::Node(const NodeProto& proto, int64_t opset, Emitter emitter, TensorReader& tensors, const Scope& scope)
+    : Emitter(std::move(emitter)), proto_(proto), opset_(opset), tensors_(tensors), scope_(scope) {}
 
 Arguments Node::inputs() const {
   Arguments all = {input(0)};

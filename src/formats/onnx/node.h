@@ -14,11 +14,15 @@
 
 namespace weft::onnx {
 
+class Scope;
+
 class Node : public Emitter {
  public:
-  Node(const NodeProto& proto, int64_t opset, Builder& builder, TensorReader& tensors);
+  Node(const NodeProto& proto, int64_t opset, Emitter emitter, TensorReader& tensors, const Scope& scope);
 
   [[nodiscard]] int64_t opset() const { return opset_; }
+  [[nodiscard]] const Scope& scope() const { return scope_; }
+  [[nodiscard]] size_t input_count() const { return inputs_.size(); }
   [[nodiscard]] int64_t output_count() const { return std::ssize(proto_.outputs); }
 
   void add_input(std::optional<Value> value) { inputs_.push_back(std::move(value)); }
@@ -69,6 +73,7 @@ class Node : public Emitter {
   const NodeProto& proto_;
   int64_t opset_;
   TensorReader& tensors_;
+  const Scope& scope_;
   Arguments inputs_;
   std::vector<std::string_view> read_attributes_;
 };

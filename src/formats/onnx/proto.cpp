@@ -110,15 +110,27 @@ TensorProto parse_sparse_tensor(std::string_view message) {
   return values;
 }
 
-AttributeProto parse_attribute(std::string_view message) {
+GraphProto parse_graph(std::string_view message, int depth);
+
+AttributeProto parse_attribute(std::string_view message, int depth) {
   // Writers may leave out a zero or an empty list, so the declared type chooses among the fields.
-  enum Type : uint8_t { kFloat = 1, kInt = 2, kString = 3, kTensor = 4, kFloats = 6, kInts = 7, kSparse = 11 };
+  enum Type : uint8_t {
+    kFloat = 1,
+    kInt = 2,
+    kString = 3,
+    kTensor = 4,
+    kGraph = 5,
+    kFloats = 6,
+    kInts = 7,
+    kSparse = 11
+  };
   AttributeProto attribute;
   int64_t type = 0;
   float real = 0;
   int64_t integer = 0;
   std::string_view string;
   std::string_view tensor;
+  std::string_view graph;
   std::vector<float> reals;
   std::vector<int64_t> integers;
   for_each_field(message, [&](Field field) {
@@ -128,9 +140,11 @@ AttributeProto parse_attribute(std::string_view message) {
       case 3: integer = field.integer(); break;
       case 4: string = field.bytes(); break;
       case 5: tensor = field.bytes(); break;
+      case 6: graph = field.bytes(); break;
       case 7: field.append_to(reals); break;
       case 8: field.append_to(integers); break;
       case 20: type = field.integer(); break;
+      case 21: attribute.reference = field.bytes(); break;
       case 22: tensor = field.bytes(); break;
       default: break;
     }
@@ -141,6 +155,7 @@ AttributeProto parse_attribute(std::string_view message) {
     case kString: attribute.value = string; break;
     case kTensor: attribute.value = parse_tensor(tensor); break;
     case kSparse: attribute.value = parse_sparse_tensor(tensor); break;
+    case kGraph: attribute.value = std::make_shared<const GraphProto>(parse_graph(graph, depth + 1)); break;
     case kFloats: attribute.value = std::move(reals); break;
     case kInts: attribute.value = std::move(integers); break;
     default: break;
@@ -148,7 +163,7 @@ AttributeProto parse_attribute(std::string_view message) {
   return attribute;
 }
 
-NodeProto parse_node(std::string_view message) {
+NodeProto parse_node(std::string_view message, int depth) {
   NodeProto node;
   for_each_field(message, [&](Field field) {
     switch (field.number()) {
@@ -156,8 +171,9 @@ NodeProto parse_node(std::string_view message) {
       case 2: node.outputs.push_back(field.bytes()); break;
       case 3: node.name = field.bytes(); break;
       case 4: node.op_type = field.bytes(); break;
-      case 5: node.attributes.push_back(parse_attribute(field.bytes())); break;
+      case 5: node.attributes.push_back(parse_attribute(field.bytes(), depth)); break;
       case 7: node.domain = field.bytes(); break;
+      case 8: node.overload = field.bytes(); break;
       default: break;
     }
   });
@@ -197,11 +213,12 @@ ValueInfoProto parse_value_info(std::string_view message) {
   return info;
 }
 
-GraphProto parse_graph(std::string_view message) {
+GraphProto parse_graph(std::string_view message, int depth) {
+  check_nesting(depth);
   GraphProto graph;
   for_each_field(message, [&](Field field) {
     switch (field.number()) {
-      case 1: graph.nodes.push_back(parse_node(field.bytes())); break;
+      case 1: graph.nodes.push_back(parse_node(field.bytes(), depth)); break;
       case 5: graph.initializers.push_back(parse_tensor(field.bytes())); break;
       case 11: graph.inputs.push_back(parse_value_info(field.bytes())); break;
       case 12: graph.outputs.push_back(parse_value_info(field.bytes())); break;
@@ -212,14 +229,32 @@ GraphProto parse_graph(std::string_view message) {
   return graph;
 }
 
-void parse_opset(std::string_view message, ModelProto& model) {
+void parse_opset(std::string_view message, std::optional<int64_t>& standard) {
   std::string_view domain;
   int64_t version = 0;
   for_each_field(message, [&](Field field) {
     if (field.number() == 1) domain = field.bytes();
     if (field.number() == 2) version = field.integer();
   });
-  if (is_standard_domain(domain)) model.opset = version;
+  if (is_standard_domain(domain)) standard = version;
+}
+
+FunctionProto parse_function(std::string_view message) {
+  FunctionProto function;
+  for_each_field(message, [&](Field field) {
+    switch (field.number()) {
+      case 1: function.name = field.bytes(); break;
+      case 4: function.inputs.push_back(field.bytes()); break;
+      case 5: function.outputs.push_back(field.bytes()); break;
+      case 7: function.nodes.push_back(parse_node(field.bytes(), 0)); break;
+      case 9: parse_opset(field.bytes(), function.opset); break;
+      case 10: function.domain = field.bytes(); break;
+      case 11: function.defaults.push_back(parse_attribute(field.bytes(), 0)); break;
+      case 13: function.overload = field.bytes(); break;
+      default: break;
+    }
+  });
+  return function;
 }
 
 /// Says what is wrong with bytes that don't hold a whole model.
@@ -242,20 +277,31 @@ std::vector<float> TensorProto::float_data() const { return typed_data<float>(*t
 std::vector<double> TensorProto::double_data() const { return typed_data<double>(*this, {10}); }
 std::vector<int64_t> TensorProto::integer_data() const { return typed_data<int64_t>(*this, {5, 7, 11}); }
 
+void check_nesting(int depth) {
+  constexpr int kMaxNesting = 32;
+  if (depth > kMaxNesting) {
+    fail(ErrorCode::kNotSupported, "subgraphs and functions that are nested more than {} deep are not supported",
+         kMaxNesting);
+  }
+}
+
 ModelProto parse_model(std::string_view bytes) {
   ModelProto model;
   std::optional<std::string_view> graph;
+  std::vector<std::string_view> functions;
   bool has_opsets = false;
   bool complete = false;  // once the outermost message is whole, a short field inside it is damage, not truncation
   try {
     for_each_field(bytes, [&](Field field) {
       if (field.number() == 7) graph = field.bytes();
-      if (field.number() == 8) parse_opset(field.bytes(), model);
+      if (field.number() == 8) parse_opset(field.bytes(), model.opset);
+      if (field.number() == 25) functions.push_back(field.bytes());
       has_opsets |= field.number() == 8;
     });
     if (!graph || !has_opsets) reject(bytes, true);
     complete = true;
-    model.graph = parse_graph(*graph);
+    model.graph = parse_graph(*graph, 0);
+    for (const std::string_view function : functions) model.functions.push_back(parse_function(function));
   } catch (const protozero::end_of_buffer_exception&) {
     reject(bytes, !complete);
   } catch (const protozero::exception&) {

@@ -39,22 +39,27 @@ struct SparseLayout {
   std::vector<int64_t> dims;
 };
 
+struct GraphProto;
+using Subgraph = std::shared_ptr<const GraphProto>;
+
 struct AttributeProto {
   std::string_view name;
   /// std::monostate stands for the kinds that no converter reads.
-  std::variant<std::monostate, float, int64_t, std::string_view, TensorProto, std::vector<float>, std::vector<int64_t>>
+  std::variant<std::monostate, float, int64_t, std::string_view, TensorProto, Subgraph, std::vector<float>,
+               std::vector<int64_t>>
       value;
+  std::string_view reference{};  ///< Within a function: the call's attribute that gives the value.
 };
 
 struct NodeProto {
-  std::string_view name, op_type, domain;
+  std::string_view name, op_type, domain, overload;
   std::vector<std::string_view> inputs, outputs;  ///< An empty name marks one that is left out.
   std::vector<AttributeProto> attributes;
 };
 
 struct ValueInfoProto {
   struct Dimension {
-    int64_t value = 0;
+    std::optional<int64_t> value;
     std::string_view param;
   };
 
@@ -70,12 +75,24 @@ struct GraphProto {
   std::vector<ValueInfoProto> inputs, outputs;
 };
 
+struct FunctionProto {
+  std::string_view name, domain, overload;
+  std::optional<int64_t> opset;  ///< Of the standard operators.
+  std::vector<std::string_view> inputs, outputs;
+  std::vector<AttributeProto> defaults;
+  std::vector<NodeProto> nodes;
+};
+
 struct ModelProto {
   std::optional<int64_t> opset;  ///< Of the standard operators.
   GraphProto graph;
+  std::vector<FunctionProto> functions;
 };
 
 inline bool is_standard_domain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
+
+/// Throws if subgraphs and calls of functions are nested too deep at `depth`.
+void check_nesting(int depth);
 
 /// If `bytes` are not a model, the error says what they look like.
 ModelProto parse_model(std::string_view bytes);

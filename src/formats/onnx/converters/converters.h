@@ -21,8 +21,12 @@ struct Results {
 using Converter = std::function<Results(Node&)>;
 using Converters = std::map<std::string_view, Converter>;
 
+/// Null if the operator is not supported.
+const Converter* find_converter(const NodeProto& node);
+
 Converters activation_converters();
 Converters casting_converters();
+Converters control_converters();
 Converters elementwise_converters();
 Converters fused_attention_converters();
 Converters fused_converters();
