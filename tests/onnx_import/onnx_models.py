@@ -6,6 +6,7 @@ import onnxruntime
 import pytest
 import weftnn
 from onnx import helper, numpy_helper
+from onnx.reference import ReferenceEvaluator
 
 both_backends = pytest.mark.parametrize("backend", ["reference", "cpu"])
 
@@ -59,16 +60,37 @@ def assert_same(actual, expected, rtol=1e-4, atol=1e-5):
         np.testing.assert_array_equal(actual, expected)
 
 
-def assert_matches_onnxruntime(model, folder, backend, *feeds):
-    """Loads the model once and runs it on each of `feeds`."""
+def onnxruntime_session(model):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    return onnxruntime.InferenceSession(model.SerializeToString(), options)
+
+
+def assert_matches_onnxruntime(model, folder, backend, *feeds):
+    """Loads the model once and runs it on each of `feeds`."""
+    session = onnxruntime_session(model)
     graph = load(model, folder, backend)
     for feed in feeds:
         actual = graph.run(feed)
         for result, expected in zip(actual.values(), session.run(None, feed), strict=True):
             assert_same(result, expected)
+    return graph
+
+
+def check_node(nodes, feeds, constants, folder, backend, opset=22, oracle="onnxruntime"):
+    """Compares one load of a node, or of a list of them, with `oracle`. Sizes that differ between feeds are named."""
+    inputs = []
+    for name, first in feeds[0].items():
+        sizes = zip(*(feed[name].shape for feed in feeds), strict=True)
+        shape = [each[0] if len(set(each)) == 1 else f"{name}{axis}" for axis, each in enumerate(sizes)]
+        inputs.append(declare(name, shape, first.dtype))
+    model = make_model(nodes if isinstance(nodes, list) else [nodes], inputs, constants, opset=opset)
+    graph = load(model, folder, backend)
+    evaluator = ReferenceEvaluator(model) if oracle == "onnx" else onnxruntime_session(model)
+    for feed in feeds:
+        for actual, expected in zip(graph.run(feed).values(), evaluator.run(None, feed), strict=True):
+            # One unit in the last place, for two results that were each rounded to float16.
+            assert_same(actual, expected, rtol=2**-10 if actual.dtype == np.float16 else 1e-4)
     return graph

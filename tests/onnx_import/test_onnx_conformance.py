@@ -12,7 +12,8 @@ from onnx.backend.test.case.node import collect_testcases
 from onnx_models import assert_same, both_backends, load, without_bool
 
 # These spell an operator out in steps that each round, yet expect the whole operator's result to the last bits.
-TOO_STRICT = re.compile(r"test_(logsoftmax_small_log_probability.*|attention_4d_causal_fp16)_expanded")
+# The inverse DFTs expect NumPy's float32 rounding error, 2e-7, where the answer is 0.
+TOO_STRICT = re.compile(r"test_((logsoftmax_small_log_probability.*|attention_4d_causal_fp16)_expanded|dft_inverse)")
 
 
 @pytest.fixture(scope="module")

@@ -103,7 +103,7 @@ BAD_MODELS = {
     'the attribute "axis" has the wrong type': make_model([node("Softmax", "x", axis=1.0)], [X]),
     "the axis 4 is out of range": make_model([node("Softmax", "x", axis=4)], [X]),
     'mode "wrap" is not supported': make_model([node("Pad", "x p", mode="wrap")], [X], {"p": [1] * 8}),
-    '"i" is output 1 of node "MaxPool y"': make_model([node("MaxPool", "x", "y i", kernel_shape=[2, 2])], [X]),
+    '"i" is output 1 of node "Relu y"': make_model([node("Relu", "x", "y i")], [X]),
     "their number must be fixed": make_model([node("Reshape", "x s")], [X, declare("s", ["n"], np.int64)]),
 }
 

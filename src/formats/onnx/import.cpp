@@ -17,10 +17,12 @@ const Converter* find_converter(const NodeProto& node) {
   static const Converters kTable = [] {
     Converters table;
     for (const auto family :
-         {activation_converters, casting_converters, control_converters, fused_attention_converters, fused_converters,
-          packing_converters, quantization_converters, quantized_product_converters, transformer_converters,
-          elementwise_converters, generator_converters, indexing_converters, matrix_converters,
-          normalization_converters, reduction_converters, reshaping_converters, window_converters}) {
+         {activation_converters,  casting_converters,       control_converters,      fused_attention_converters,
+          fused_converters,       packing_converters,       quantization_converters, quantized_product_converters,
+          transformer_converters, elementwise_converters,   generator_converters,    indexing_converters,
+          matrix_converters,      normalization_converters, reduction_converters,    reshaping_converters,
+          convolution_converters, pooling_converters,       recurrent_converters,    resize_converters,
+          sampling_converters,    signal_converters}) {
       table.merge(family());
     }
     return table;

@@ -122,6 +122,7 @@ AttributeProto parse_attribute(std::string_view message, int depth) {
     kGraph = 5,
     kFloats = 6,
     kInts = 7,
+    kStrings = 8,
     kSparse = 11
   };
   AttributeProto attribute;
@@ -133,6 +134,7 @@ AttributeProto parse_attribute(std::string_view message, int depth) {
   std::string_view graph;
   std::vector<float> reals;
   std::vector<int64_t> integers;
+  std::vector<std::string_view> strings;
   for_each_field(message, [&](Field field) {
     switch (field.number()) {
       case 1: attribute.name = field.bytes(); break;
@@ -143,6 +145,7 @@ AttributeProto parse_attribute(std::string_view message, int depth) {
       case 6: graph = field.bytes(); break;
       case 7: field.append_to(reals); break;
       case 8: field.append_to(integers); break;
+      case 9: strings.push_back(field.bytes()); break;
       case 20: type = field.integer(); break;
       case 21: attribute.reference = field.bytes(); break;
       case 22: tensor = field.bytes(); break;
@@ -158,6 +161,7 @@ AttributeProto parse_attribute(std::string_view message, int depth) {
     case kGraph: attribute.value = std::make_shared<const GraphProto>(parse_graph(graph, depth + 1)); break;
     case kFloats: attribute.value = std::move(reals); break;
     case kInts: attribute.value = std::move(integers); break;
+    case kStrings: attribute.value = std::move(strings); break;
     default: break;
   }
   return attribute;

@@ -46,7 +46,7 @@ struct AttributeProto {
   std::string_view name;
   /// std::monostate stands for the kinds that no converter reads.
   std::variant<std::monostate, float, int64_t, std::string_view, TensorProto, Subgraph, std::vector<float>,
-               std::vector<int64_t>>
+               std::vector<int64_t>, std::vector<std::string_view>>
       value;
   std::string_view reference{};  ///< Within a function: the call's attribute that gives the value.
 };

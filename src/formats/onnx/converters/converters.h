@@ -27,6 +27,7 @@ const Converter* find_converter(const NodeProto& node);
 Converters activation_converters();
 Converters casting_converters();
 Converters control_converters();
+Converters convolution_converters();
 Converters elementwise_converters();
 Converters fused_attention_converters();
 Converters fused_converters();
@@ -35,12 +36,16 @@ Converters indexing_converters();
 Converters matrix_converters();
 Converters normalization_converters();
 Converters packing_converters();
+Converters pooling_converters();
 Converters quantization_converters();
 Converters quantized_product_converters();
+Converters recurrent_converters();
 Converters reduction_converters();
 Converters reshaping_converters();
+Converters resize_converters();
+Converters sampling_converters();
+Converters signal_converters();
 Converters transformer_converters();
-Converters window_converters();
 
 /// The reduction that computes the norm that the attribute `p` names.
 std::string_view norm_reduction(Node& n);

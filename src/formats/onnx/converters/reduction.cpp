@@ -26,8 +26,6 @@ Converter global_pool(std::string_view op) {
   };
 }
 
-Results global_lp_pool(Node& n) { return global_pool(norm_reduction(n))(n); }
-
 Converter arg_extreme(std::string_view op) {
   return [op](Node& n) {
     const Value& x = n.input(0);
@@ -53,7 +51,6 @@ Converters reduction_converters() {
       {"ArgMax", arg_extreme("argMax")},
       {"ArgMin", arg_extreme("argMin")},
       {"GlobalAveragePool", global_pool("reduceMean")},
-      {"GlobalLpPool", global_lp_pool},
       {"GlobalMaxPool", global_pool("reduceMax")},
       {"ReduceL1", reduce("reduceL1")},
       {"ReduceL2", reduce("reduceL2")},

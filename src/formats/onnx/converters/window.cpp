@@ -1,129 +1,111 @@
-// Convolution and pooling. One spatial axis is handled as an image that is one row high.
+#include "formats/onnx/converters/window.h"
+
 #include <algorithm>
 
-#include "formats/onnx/converters/converters.h"
-#include "formats/onnx/converters/layers.h"
-
 namespace weft::onnx {
-namespace {
 
-/// Each list has an item for the height and one for the width.
-struct Window {
-  Shape size, strides, dilations;
-  Shape before, after;   ///< Padding.
-  bool is_same = false;  ///< The padding was derived to give ceil(input / stride) outputs.
-
-  [[nodiscard]] Dim reach(int axis) const { return (size[axis] - 1) * dilations[axis] + 1; }
-  [[nodiscard]] Options options() const {
-    return {
-        {"padding", Shape{before[0], after[0], before[1], after[1]}}, {"strides", strides}, {"dilations", dilations}};
-  }
-};
-
-int spatial_rank(const Value& x) {
-  check_rank(x, {.min = 3}, "the input");
-  if (x.rank() > 4) fail(ErrorCode::kNotSupported, "{} spatial axes are not supported; 1 and 2 are", x.rank() - 2);
-  return x.rank() - 2;
+Formula Slide::positions(Emitter& emitter, const Dim& count) const {
+  return (Formula::iota(emitter, size) * dilation - before).followed_by(1) + Formula::iota(emitter, count) * stride;
 }
 
-Shape with_height(Shape items, const Dim& height) {
-  if (items.size() == 1) items.insert(items.begin(), height);
-  return items;
-}
-
-Value to_image(Node& n, const Value& x) {
-  return x.rank() == 3 ? n.reshape(x, {x.shape[0], x.shape[1], 1, x.shape[2]}) : x;
-}
-
-Value from_image(Node& n, const Value& y) {
-  return n.input(0).rank() == 3 ? n.reshape(y, pick(y.shape, {0, 1, 3})) : y;
+Shape spatial_shape(const Value& x, std::string_view name) {
+  check_rank(x, {.min = 3}, name);
+  return {x.shape.begin() + 2, x.shape.end()};
 }
 
 Shape list_attribute(Node& n, std::string_view name, size_t length, int64_t least) {
   const Extents items = n.attribute<Extents>(name).value_or(Extents(length, least));
-  if (items.size() != length || std::ranges::min(items) < least) {
+  if (items.size() != length || std::ranges::any_of(items, [&](int64_t item) { return item < least; })) {
     fail("{} is {}, but must be {} numbers of at least {}", name, items, length, least);
   }
   return to_shape(items);
 }
 
-Window read_window(Node& n, const Value& image, const Shape& size) {
-  const int rank = spatial_rank(n.input(0));
-  const Shape pads = list_attribute(n, "pads", size_t{2} * rank, 0);
-  Window window = {.size = with_height(size, 1),
-                   .strides = with_height(list_attribute(n, "strides", rank, 1), 1),
-                   .dilations = with_height(list_attribute(n, "dilations", rank, 1), 1),
-                   .before = with_height(pick(pads, axis_range(0, rank)), 0),
-                   .after = with_height(pick(pads, axis_range(rank, 2 * rank)), 0)};
-
-  const std::string_view mode = n.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
-  if (mode == "NOTSET") return window;
-  window.is_same = mode != "VALID";
-  for (const int axis : {0, 1}) {
-    const Dim& input = image.shape[2 + axis];
-    const Dim last_start = (ceil_div(input, window.strides[axis]) - 1) * window.strides[axis];
-    const Dim total = window.is_same ? max(last_start + window.reach(axis) - input, 0) : 0;
-    window.before[axis] = mode == "SAME_LOWER" ? ceil_div(total, 2) : floor_div(total, 2);
-    window.after[axis] = total - window.before[axis];
+Window read_window(Node& n, const Shape& size) {
+  const size_t rank = size.size();
+  const Shape strides = list_attribute(n, "strides", rank, 1);
+  const Shape dilations = list_attribute(n, "dilations", rank, 1);
+  const Shape pads = list_attribute(n, "pads", 2 * rank, 0);
+  Window window;
+  for (size_t axis = 0; axis < rank; ++axis) {
+    n.require(size[axis], Relation::kAtLeast, 1, "the window's size");
+    window.push_back({size[axis], strides[axis], dilations[axis], pads[axis], pads[rank + axis]});
   }
   return window;
 }
 
-Value conv(Node& n) { return convolve(n, n.input(0), n.input(1), n.optional_input(2)); }
+AutoPad read_auto_pad(Node& n) {
+  const std::string_view mode = n.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
+  if (mode == "NOTSET") return AutoPad::kNotSet;
+  if (mode == "VALID") return AutoPad::kValid;
+  return mode == "SAME_UPPER" ? AutoPad::kSameUpper : AutoPad::kSameLower;
+}
 
-Value pool(Node& n, std::string_view op, bool counts_padding) {
-  const int rank = spatial_rank(n.input(0));
-  Value image = to_image(n, n.input(0));
-  n.required<Extents>("kernel_shape");
-  const Window declared = read_window(n, image, list_attribute(n, "kernel_shape", rank, 1));
-
-  Window window = declared;
-  if (n.flag("ceil_mode") && !window.is_same) {
-    // Rounding up is stride - 1 more padding, except that ONNX drops a window that would start past the input.
-    for (const int axis : {0, 1}) {
-      window.after[axis] = min(window.after[axis] + window.strides[axis], window.reach(axis)) - 1;
-    }
+Window read_window(Node& n, const Shape& size, const Shape& input) {
+  Window window = read_window(n, size);
+  const AutoPad mode = read_auto_pad(n);
+  if (mode == AutoPad::kNotSet) return window;
+  for (size_t axis = 0; axis < window.size(); ++axis) {
+    Slide& slide = window[axis];
+    const Dim total = is_same(mode) ? max(slide.span(ceil_div(input[axis], slide.stride)) - input[axis], 0) : 0;
+    slide.before = mode == AutoPad::kSameLower ? ceil_div(total, 2) : floor_div(total, 2);
+    slide.after = total - slide.before;
   }
-  if (counts_padding && concatenated(declared.before, declared.after) != Shape(4, 0)) {
-    // WebNN's average leaves padding out, so the declared part, which counts, becomes data.
-    image = n.call("pad", {image},
-                   {{"beginningPadding", concatenated({0, 0}, declared.before)},
-                    {"endingPadding", concatenated({0, 0}, declared.after)}});
-    window.before = {0, 0};
-    for (const int axis : {0, 1}) window.after[axis] = max(window.after[axis] - declared.after[axis], 0);
+  return window;
+}
+
+Shape count_places(Node& n, const Window& window, const Shape& input) {
+  Shape places;
+  for (size_t axis = 0; axis < window.size(); ++axis) {
+    n.require(window[axis].padded(input[axis]), Relation::kAtLeast, window[axis].reach(),
+              text("to hold the window, the padded size of axis {}", axis + 2));
+    places.push_back(window[axis].places(input[axis]));
   }
-  Options options = window.options();
-  options.emplace_back("windowDimensions", window.size);
-  return from_image(n, n.call(op, {image}, options));
+  return places;
 }
 
-Value average_pool(Node& n) { return pool(n, "averagePool2d", n.flag("count_include_pad")); }
-
-Value lp_pool(Node& n) {
-  n.expect("p", 2);
-  return pool(n, "l2Pool2d", false);
+std::vector<Formula> tap_coordinates(Node& n, const Window& window, const Shape& places) {
+  const int rank = static_cast<int>(window.size());
+  Shape taps;
+  for (const Slide& slide : window) taps.push_back(slide.size);
+  std::vector<Formula> coordinates;
+  for (int axis = 0; axis < rank; ++axis) {
+    const auto around = [&](const Shape& sizes) {
+      return Shape{count_between(sizes, 0, axis), sizes[axis], count_between(sizes, axis + 1, rank)};
+    };
+    coordinates.push_back(window[axis]
+                              .positions(n, places[axis])
+                              .reshaped({1, taps[axis], 1, 1, places[axis], 1})
+                              .expanded(concatenated(around(taps), around(places)))
+                              .reshaped({element_count(taps), element_count(places)}));
+  }
+  return coordinates;
 }
 
-Value max_pool(Node& n) {
-  n.ignore("storage_order");  // of the indices
-  return pool(n, "maxPool2d", false);
+Window to_image(Window window) {
+  if (window.size() == 1) window.insert(window.begin(), Slide{});
+  return window;
 }
 
-}  // namespace
+Formula to_image(const Formula& x) { return x.rank() == 3 ? x.reshaped({x.shape[0], x.shape[1], 1, x.shape[2]}) : x; }
 
-Value convolve(Node& n, const Value& x, const Value& filter, const std::optional<Value>& bias) {
-  const int rank = spatial_rank(x) + 2;
-  check_rank(filter, {rank, rank}, "the filter");
-  const Shape size = pick(filter.shape, axis_range(2, rank));
-  n.ignore("kernel_shape");  // it repeats the filter's shape
-  const Value image = to_image(n, x);
-  Options options = read_window(n, image, size).options();
-  options.emplace_back("groups", n.integer("group", 1));
-  return from_image(n, n.call("conv2d", {image, to_image(n, filter), bias}, options));
+Formula from_image(const Formula& y, int rank) { return rank == 3 ? y.reshaped(pick(y.shape, {0, 1, 3})) : y; }
+
+Options image_options(const Window& window) {
+  const Slide& down = window[0];
+  const Slide& across = window[1];
+  return {{"padding", Shape{down.before, down.after, across.before, across.after}},
+          {"strides", Shape{down.stride, across.stride}},
+          {"dilations", Shape{down.dilation, across.dilation}}};
 }
 
-Converters window_converters() {
-  return {{"AveragePool", average_pool}, {"Conv", conv}, {"LpPool", lp_pool}, {"MaxPool", max_pool}};
+Formula to_planes(const Formula& x) {
+  return x.moved(2, 1).reshaped(
+      concatenated({x.shape[0] * x.shape[2], x.shape[1]}, pick(x.shape, axis_range(3, x.rank()))));
+}
+
+Formula from_planes(const Formula& y, const Dim& batch, const Dim& depth) {
+  return y.reshaped(concatenated({batch, depth}, pick(y.shape, axis_range(1, y.rank())))).moved(1, 2);
 }
 
 }  // namespace weft::onnx
