@@ -43,6 +43,22 @@ def load(model, folder, backend="reference"):
     return weftnn.load(path, backend=backend, threads=1)
 
 
+def operator(folder, backend, op, arguments, outputs="y", opset=21, **attributes):
+    """The operator as a function of NumPy arrays like `arguments`, the first of which may have any sizes."""
+    names = [f"x{i}" for i in range(len(arguments))]
+    arrays = [np.asarray(argument) for argument in arguments]
+    shapes = [[f"n{axis}" for axis in range(arrays[0].ndim)], *(array.shape for array in arrays[1:])]
+    inputs = [declare(name, shape, array.dtype) for name, shape, array in zip(names, shapes, arrays, strict=True)]
+    graph = load(make_model([node(op, " ".join(names), outputs, **attributes)], inputs, opset=opset), folder, backend)
+
+    def run(*given):
+        feed = {name: np.asarray(x, like.dtype) for name, x, like in zip(names, given, arrays, strict=True)}
+        results = list(graph.run(feed).values())
+        return results if len(results) > 1 else results[0]
+
+    return run
+
+
 def random(*shape):
     return np.random.default_rng(shape).standard_normal(shape).astype(np.float32)
 

@@ -79,9 +79,9 @@ def test_a_damaged_file_loads_or_is_refused(tmp_path):
 
 
 def test_unsupported_operators_are_listed_together(tmp_path):
-    nodes = [node("Det", "x", "a"), node("Relu", "a", "b", domain="com.example"), node("Det", "b")]
+    nodes = [node("Frobnicate", "x", "a"), node("Relu", "a", "b", domain="com.example"), node("Frobnicate", "b")]
     message = refusal(tmp_path / "model.onnx", make_model(nodes, [X]).SerializeToString())
-    assert '"Det" (domain "ai.onnx", 2 nodes), "Relu" (domain "com.example", 1 node)' in message
+    assert '"Frobnicate" (domain "ai.onnx", 2 nodes), "Relu" (domain "com.example", 1 node)' in message
 
 
 BAD_MODELS = {
@@ -102,7 +102,7 @@ BAD_MODELS = {
     'the attribute "slope" is not supported': make_model([node("Relu", "x", slope=1.0)], [X]),
     'the attribute "axis" has the wrong type': make_model([node("Softmax", "x", axis=1.0)], [X]),
     "the axis 4 is out of range": make_model([node("Softmax", "x", axis=4)], [X]),
-    'mode "wrap" is not supported': make_model([node("Pad", "x p", mode="wrap")], [X], {"p": [1] * 8}),
+    'mode "spiral" is not supported': make_model([node("Pad", "x p", mode="spiral")], [X], {"p": [1] * 8}),
     '"i" is output 1 of node "Relu y"': make_model([node("Relu", "x", "y i")], [X]),
     "their number must be fixed": make_model([node("Reshape", "x s")], [X, declare("s", ["n"], np.int64)]),
 }

@@ -16,13 +16,34 @@ namespace weft::onnx {
 const Converter* find_converter(const NodeProto& node) {
   static const Converters kTable = [] {
     Converters table;
-    for (const auto family :
-         {activation_converters,  casting_converters,       control_converters,      fused_attention_converters,
-          fused_converters,       packing_converters,       quantization_converters, quantized_product_converters,
-          transformer_converters, elementwise_converters,   generator_converters,    indexing_converters,
-          matrix_converters,      normalization_converters, reduction_converters,    reshaping_converters,
-          convolution_converters, pooling_converters,       recurrent_converters,    resize_converters,
-          sampling_converters,    signal_converters}) {
+    for (const auto family : {activation_converters,
+                              casting_converters,
+                              control_converters,
+                              convolution_converters,
+                              determinant_converters,
+                              elementwise_converters,
+                              function_converters,
+                              fused_attention_converters,
+                              fused_converters,
+                              gathering_converters,
+                              generator_converters,
+                              indexing_converters,
+                              matrix_converters,
+                              normalization_converters,
+                              packing_converters,
+                              padding_converters,
+                              pooling_converters,
+                              quantization_converters,
+                              quantized_product_converters,
+                              random_converters,
+                              recurrent_converters,
+                              reduction_converters,
+                              reshaping_converters,
+                              resize_converters,
+                              sampling_converters,
+                              selection_converters,
+                              signal_converters,
+                              transformer_converters}) {
       table.merge(family());
     }
     return table;

@@ -34,6 +34,8 @@ ElementRule find_element_rule(std::string_view op) {
       {"sub", [](const Shape& x) { return x[0] - x[1]; }},
       {"mul", [](const Shape& x) { return x[0] * x[1]; }},
       {"div", [](const Shape& x) { return truncating_div(x[0], x[1]); }},
+      {"modulusFloor", [](const Shape& x) { return x[0] - floor_div(x[0], x[1]) * x[1]; }},
+      {"modulusTruncate", [](const Shape& x) { return x[0] - truncating_div(x[0], x[1]) * x[1]; }},
       {"min", [](const Shape& x) { return min(x[0], x[1]); }},
       {"max", [](const Shape& x) { return max(x[0], x[1]); }},
       {"neg", [](const Shape& x) { return -x[0]; }},

@@ -4,6 +4,8 @@
 
 #include "formats/onnx/converters/converters.h"
 #include "formats/onnx/converters/layers.h"
+#include "formats/onnx/converters/positions.h"
+#include "formats/onnx/converters/probabilities.h"
 
 namespace weft::onnx {
 namespace {
@@ -38,6 +40,16 @@ Value thresholded_relu(Node& n) {
   return n.call("where", {n.call_with("greater", x, n.real("alpha", 1)), x, n.scalar(x.type, 0)});
 }
 
+Value shrink(Node& n) {
+  const Value x = n.cast(n.input(0), DataType::kFloat32);
+  const double bias = n.real("bias", 0);
+  const double lambda = n.real("lambd", 0.5F);
+  const Value above =
+      n.call("where", {n.call_with("greater", x, lambda), n.call_with("sub", x, bias), n.scalar(x.type, 0)});
+  return n.cast(n.call("where", {n.call_with("lesser", x, -lambda), n.call_with("add", x, bias), above}),
+                n.input(0).type);
+}
+
 std::optional<Value> clip_bound(Node& n, std::string_view attribute, size_t index) {
   if (const std::optional<float> bound = n.attribute<float>(attribute)) return n.scalar(n.input(0).type, *bound);
   return n.optional_input(index) ? std::optional(n.reshape(n.input(index), {})) : std::nullopt;
@@ -56,25 +68,13 @@ Value clip(Node& n) {
   return high ? n.call("min", {x, high}) : x;
 }
 
-/// log(1 + x) for finite x. The quotient undoes the rounding of the sum.
-Value log_one_plus(Node& n, const Value& x) {
-  const Value sum = n.call_with("add", x, 1);
-  const Value corrected = n.call("mul", {n.call("log", {sum}), n.call("div", {x, n.call_with("sub", sum, 1)})});
-  return n.call("where", {n.call_with("equal", sum, 1), x, corrected});
-}
-
-/// The largest element's term, which is 1, stays out of the sum, or a result near zero would be rounded away.
-Value log_softmax_along(Node& n, const Value& x, int axis) {
-  const Options along = {{"axes", Shape{axis}}, {"keepDimensions", true}};
-  const Value wide = is_float(x.type) ? n.cast(x, DataType::kFloat32) : x;
-  const Value shifted = n.call("sub", {wide, n.call("reduceMax", {wide}, along)});
-  const Value is_largest = n.cast(n.call_with("equal", shifted, 0), wide.type);
-  const Value smaller = n.call("reduceSum", {n.call("sub", {n.call("exp", {shifted}), is_largest})}, along);
-  const Value ties = n.call_with("sub", n.call("reduceSum", {is_largest}, along), 1);
-  return n.cast(n.call("sub", {shifted, log_one_plus(n, n.call("add", {smaller, ties}))}), x.type);
-}
-
 Value softmax_along(Node& n, const Value& x, int axis) { return n.call("softmax", {x}, {{"axis", axis}}); }
+
+Value hardmax_along(Node& n, const Value& x, int axis) {
+  const Value first =
+      n.call("argMax", {x}, {{"axis", axis}, {"keepDimensions", true}, {"outputDataType", DataType::kInt64}});
+  return n.cast(n.call("equal", {first, count_up(n, x.shape[axis], x.rank() - axis)}), x.type);
+}
 
 /// Before opset 13 these operators took `axis` and all later axes as one.
 Converter softmax_like(Value (*apply)(Node&, const Value&, int)) {
@@ -111,12 +111,14 @@ Converters activation_converters() {
       {"Gelu", gelu},
       {"HardSigmoid", hard_sigmoid},
       {"HardSwish", unary("hardSwish")},
+      {"Hardmax", softmax_like(hardmax_along)},
       {"LeakyRelu", with_alpha("leakyRelu", 0.01F)},
       {"LogSoftmax", softmax_like(log_softmax_along)},
       {"Mish", mish},
       {"PRelu", [](Node& n) { return n.call("prelu", {n.input(0), n.input(1)}); }},
       {"Relu", unary("relu")},
       {"Selu", selu},
+      {"Shrink", shrink},
       {"Sigmoid", unary("sigmoid")},
       {"Softmax", softmax_like(softmax_along)},
       {"Softplus", unary("softplus")},

@@ -28,27 +28,39 @@ Converters activation_converters();
 Converters casting_converters();
 Converters control_converters();
 Converters convolution_converters();
+Converters determinant_converters();
 Converters elementwise_converters();
+Converters function_converters();
 Converters fused_attention_converters();
 Converters fused_converters();
+Converters gathering_converters();
 Converters generator_converters();
 Converters indexing_converters();
 Converters matrix_converters();
 Converters normalization_converters();
 Converters packing_converters();
+Converters padding_converters();
 Converters pooling_converters();
 Converters quantization_converters();
 Converters quantized_product_converters();
+Converters random_converters();
 Converters recurrent_converters();
 Converters reduction_converters();
 Converters reshaping_converters();
 Converters resize_converters();
 Converters sampling_converters();
+Converters selection_converters();
 Converters signal_converters();
 Converters transformer_converters();
 
 /// The reduction that computes the norm that the attribute `p` names.
 std::string_view norm_reduction(Node& n);
+
+/// log(1 + x), accurate near zero too.
+Value log_one_plus(Node& n, const Value& x);
+
+/// Casts to the type that the attribute `dtype` names, or else to `fallback`. For bool, `x` must hold only 0 and 1.
+Value with_dtype(Node& n, const Value& x, ElementType fallback);
 
 /// For an operator that WebNN has under another name.
 inline Converter unary(std::string_view op) {

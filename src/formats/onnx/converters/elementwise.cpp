@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "formats/onnx/converters/converters.h"
+#include "formats/onnx/converters/probabilities.h"
 
 namespace weft::onnx {
 namespace {
@@ -29,29 +30,34 @@ Value mean(Node& n) { return n.call_with("div", accumulate(n, "add"), n.inputs()
 Value pow(Node& n) {
   const Value& base = n.input(0);
   const Value& exponent = n.input(1);
-  const bool is_whole = !is_float(exponent.type) || exponent.elements;
-  if (!is_float(base.type) && !is_whole) {
-    fail(ErrorCode::kNotSupported, "an {} base with a {} exponent is not supported", base.type, exponent.type);
+  if (!is_float(base.type) && is_float(exponent.type) && !exponent.elements) {
+    // A whole exponent gives an exact result, which floats might not hold.
+    const Value real = n.call("pow", {n.cast(base, DataType::kFloat32), n.cast(exponent, DataType::kFloat32)});
+    const Value whole = n.cast(exponent, base.type);
+    const Value is_whole = n.call("equal", {n.cast(whole, exponent.type), exponent});
+    return n.call("where", {is_whole, n.call("pow", {base, whole}), n.cast(real, base.type)});
   }
   const DataType common = is_float(base.type) && base.type != exponent.type ? DataType::kFloat32 : base.type;
   return n.cast(n.call("pow", {n.cast(base, common), n.cast(exponent, common)}), base.type);
 }
 
-Value mod(Node& n) {
-  const Value& a = n.input(0);
-  const Value& b = n.input(1);
-  if (is_float(a.type)) fail(ErrorCode::kNotSupported, "{} operands are not supported; integers are", a.type);
-  const Value quotient = n.call("div", {a, b});
-  const bool has_dividends_sign = n.flag("fmod");
-  if (!has_dividends_sign) {
-    const auto rule = [](const Shape& x) { return x[0] - floor_div(x[0], x[1]) * x[1]; };
-    if (const std::optional<Value> known = n.fold_elements(rule, {a, b}, quotient)) return *known;
-  }
-  Value remainder = n.call("sub", {a, n.call("mul", {quotient, b})});
-  if (has_dividends_sign) return remainder;
-  const Value signs_differ = n.call("logicalXor", {n.call_with("lesser", remainder, 0), n.call_with("lesser", b, 0)});
-  const Value needs_shift = n.call("logicalAnd", {signs_differ, n.call_with("notEqual", remainder, 0)});
-  return n.call("where", {needs_shift, n.call("add", {remainder, b}), remainder});
+Results mod(Node& n) { return binary(n.flag("fmod") ? "modulusTruncate" : "modulusFloor")(n); }
+
+Results bit_shift(Node& n) {
+  n.required<std::string_view>("direction");
+  return binary(n.choice("direction", {"LEFT", "RIGHT"}) == "LEFT" ? "shiftLeft" : "shiftRight")(n);
+}
+
+Value bitwise_not(Node& n) {
+  const Value& x = n.input(0);
+  return n.call_with("bitwiseXor", x,
+                     kSignedTypes.contains(x.type) ? Number(-1) : std::numeric_limits<uint64_t>::max());
+}
+
+Value bit_cast(Node& n) {
+  const ElementType type = element_type(n.required<int64_t>("to"));
+  const Value bits = n.call("bitCast", {n.input(0)}, {{"dataType", type.storage}});
+  return type.is_bool ? as_bool(n.call_with("notEqual", bits, 0)) : bits;
 }
 
 Value abs(Node& n) {
@@ -71,29 +77,28 @@ Value is_inf(Node& n) {
 
 Value where(Node& n) { return n.call("where", {n.input(0), n.input(1), n.input(2)}); }
 
-Values dropout(Node& n) {
-  n.ignore("ratio");
-  n.ignore("seed");
-  const bool is_training = n.optional_input(2) && n.number_input(2).as<double>() != 0;
-  if (is_training && (!n.optional_input(1) || n.number_input(1).as<double>() != 0)) {
-    fail(ErrorCode::kNotSupported, "training_mode is not supported");
-  }
-  const Value& x = n.input(0);
-  const bool has_bool_mask = n.opset() >= 10;
-  return {x, as_bool(n.expand(n.scalar(has_bool_mask ? DataType::kUint8 : x.type, 1), x.shape), has_bool_mask)};
-}
-
 }  // namespace
+
+Value with_dtype(Node& n, const Value& x, ElementType fallback) {
+  const std::optional<int64_t> code = n.attribute<int64_t>("dtype");
+  const ElementType type = code ? element_type(*code) : fallback;
+  return as_bool(n.cast(x, type.storage), type.is_bool);
+}
 
 Converters elementwise_converters() {
   return {
       {"Abs", abs},
       {"Add", binary("add")},
       {"And", predicate("logicalAnd")},
+      {"BitCast", bit_cast},
+      {"BitShift", bit_shift},
+      {"BitwiseAnd", binary("bitwiseAnd")},
+      {"BitwiseNot", bitwise_not},
+      {"BitwiseOr", binary("bitwiseOr")},
+      {"BitwiseXor", binary("bitwiseXor")},
       {"Ceil", unary("ceil")},
       {"Cos", unary("cos")},
       {"Div", binary("div")},
-      {"Dropout", dropout},
       {"Equal", predicate("equal")},
       {"Erf", unary("erf")},
       {"Exp", unary("exp")},
@@ -105,7 +110,7 @@ Converters elementwise_converters() {
       {"IsNaN", predicate("isNaN")},
       {"Less", predicate("lesser")},
       {"LessOrEqual", predicate("lesserOrEqual")},
-      {"Log", unary("log")},
+      {"Log", logarithm},
       {"Max", variadic("max")},
       {"Mean", mean},
       {"Min", variadic("min")},

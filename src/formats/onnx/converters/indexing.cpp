@@ -1,8 +1,9 @@
-// Operators that cut tensors apart, join them, or pick from them.
+// Operators that cut tensors apart, join them, or keep a part of them.
 #include <algorithm>
 #include <limits>
 
 #include "formats/onnx/converters/converters.h"
+#include "formats/onnx/converters/positions.h"
 
 namespace weft::onnx {
 namespace {
@@ -19,15 +20,48 @@ Dim boundary(const Dim& index, const Dim& size, int offset) {
   return select(is_less(index, 0), size - min(size, -index - offset), min(index + offset, size));
 }
 
-/// The axes that a list of `count` items applies to: those in input `index`, or else the first ones.
-Axes listed_axes(Node& n, size_t index, int count) {
-  const Axes first = axis_range(0, count);
-  return normalize_axes(n.constant_list("axes", index).value_or(Extents(first.begin(), first.end())),
-                        n.input(0).rank());
+/// A slice whose axes or steps are known only in the run, as a gather along each axis that it may touch.
+Value slice_by_gathering(Node& n, const std::optional<RunTimeAxes>& run_time_axes) {
+  Value x = n.input(0);
+  const Dim count = element_count(n.input(1).shape);
+  const Axes axes =
+      run_time_axes
+          ? axis_range(0, x.rank())
+          : listed_axes(n, 3,
+                        static_cast<int>(std::min<int64_t>(known_size(count, "the number of starts"), kMaxRank + 1)));
+  const auto clamped = [&](const Value& value, const Value& low, const Value& high) {
+    return n.call("min", {n.call("max", {value, low}), high});
+  };
+  const auto argument = [&](size_t index, int64_t neutral) {
+    const Value fallback = size_scalar(n, neutral);
+    const Value given =
+        n.optional_input(index) ? n.cast(n.input(index), DataType::kInt64) : n.expand(fallback, {count});
+    return run_time_axes ? run_time_axes->spread(given, fallback) : n.reshape(given, {std::ssize(axes)});
+  };
+  const Value sizes = size_vector(n, pick(x.shape, axes));
+  const Value steps = clamped(argument(4, 1), size_scalar(n, -kUnbounded), size_scalar(n, kUnbounded));
+  const Value least = n.call_with("min", n.call("sign", {steps}), 0);  // -1 going backward
+  const auto position = [&](const Value& index, const Value& low) {
+    const Value from_start = n.call("where", {n.call_with("lesser", index, 0), n.call("add", {index, sizes}), index});
+    return clamped(from_start, low, n.call("add", {sizes, least}));
+  };
+  const Value starts = position(argument(1, 0), size_scalar(n, 0));
+  const Value span = n.call("sub", {position(argument(2, kUnbounded), least), starts});
+  const Value rounded_up = n.call("add", {span, n.call("sub", {steps, n.call("sign", {steps})})});
+  const Shape counts = read_counts(n, n.call("div", {rounded_up, steps}));
+  n.require(n.read_sizes(n.call("reduceMin", {n.call("abs", {steps})}))[0], Relation::kAtLeast, 1, "the shortest step");
+  for (int i = 0; i < std::ssize(axes); ++i) {
+    const Value offsets = n.call("mul", {count_up(n, counts[i]), part_of(n, steps, 0, i, 1)});
+    x = looked_up(n, x, n.call("add", {part_of(n, starts, 0, i, 1), offsets}), axes[i]);
+  }
+  return x;
 }
 
 Value slice(Node& n) {
   Value x = n.input(0);
+  if (const auto axes = RunTimeAxes::of(n, 3, x.rank()); axes || (n.optional_input(4) && !n.input(4).constant)) {
+    return slice_by_gathering(n, axes);
+  }
   const std::optional<Shape> starts = n.list("starts", 1);
   const std::optional<Shape> ends = n.list("ends", 2);
   if (!starts || !ends) fail("the starts or the ends are missing");
@@ -80,61 +114,24 @@ Value concat(Node& n) {
   return n.call("concat", n.inputs(), {{"axis", normalize_axis(n.required<int64_t>("axis"), n.input(0).rank())}});
 }
 
-Value gather(Node& n) {
-  const int axis = normalize_axis(n.integer("axis", 0), n.input(0).rank());
-  return n.call("gather", {n.input(0), n.input(1)}, {{"axis", axis}, {"outOfRange", "error"}});
-}
-
-Shape at_least_zero(Shape sizes) {
-  for (Dim& size : sizes) size = max(size, 0);
-  return sizes;
-}
-
-/// Applies the pads that are negative.
-Value crop(Node& n, const Value& x, const Shape& before, const Shape& after) {
-  Shape offsets;
-  Shape spans;
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    offsets.push_back(max(before[axis], 0) - before[axis]);
-    spans.push_back(x.shape[axis] - offsets[axis] - (max(after[axis], 0) - after[axis]));
-  }
-  return spans == x.shape ? x : n.call("slice", {x}, {{"starts", offsets}, {"sizes", spans}});
-}
-
-Value pad(Node& n) {
-  const Value& x = n.input(0);
-  const std::string_view mode = n.choice("mode", {"constant", "edge", "reflect"});
-  const Number value = n.optional_input(2) ? n.number_input(2) : n.real("value", 0);
-  const Axes axes = listed_axes(n, 3, x.rank());
-  const Shape pads = n.list("pads", 1).value_or(Shape{});
-  if (pads.size() != 2 * axes.size()) fail("the pads {} must have two items for each of the axes {}", pads, axes);
-
-  Shape before(x.rank(), 0);
-  Shape after(x.rank(), 0);
-  for (size_t i = 0; i < axes.size(); ++i) {
-    before[axes[i]] = pads[i];
-    after[axes[i]] = pads[axes.size() + i];
-  }
-  const Options options = {{"beginningPadding", at_least_zero(before)},
-                           {"endingPadding", at_least_zero(after)},
-                           {"mode", std::string(mode == "reflect" ? "reflection" : mode)},
-                           {"value", value}};
-  // A crop may reach into constant padding, while the other modes copy from what the crop leaves.
-  if (mode == "constant") return crop(n, n.call("pad", {x}, options), before, after);
-  return n.call("pad", {crop(n, x, before, after)}, options);
-}
-
 Value trilu(Node& n) {
-  const int32_t diagonal = n.optional_input(1) ? n.number_input(1).as<int32_t>() : 0;
-  return n.call("triangular", {n.input(0)}, {{"upper", n.flag("upper", true)}, {"diagonal", diagonal}});
+  const Value& x = n.input(0);
+  const bool upper = n.flag("upper", true);
+  const Value k = n.reshape(n.optional_input(1).value_or(size_scalar(n, 0)), {});
+  if (k.constant) return n.call("triangular", {x}, {{"upper", upper}, {"diagonal", k.constant->at(0).as<int32_t>()}});
+  check_rank(x, {2, kMaxRank}, "the input");
+  const Value diagonals = n.call("sub", {count_up(n, x.shape.back()), count_up(n, x.shape[x.rank() - 2], 2)});
+  return n.call("where", {n.call(upper ? "greaterOrEqual" : "lesserOrEqual", {diagonals, k}), x, n.scalar(x.type, 0)});
 }
 
 }  // namespace
 
 Converters indexing_converters() {
   return {
-      {"Concat", keeping_bool(concat)}, {"Gather", keeping_bool(gather)}, {"Pad", keeping_bool(pad)},
-      {"Slice", keeping_bool(slice)},   {"Split", keeping_bool(split)},   {"Trilu", keeping_bool(trilu)},
+      {"Concat", keeping_bool(concat)},
+      {"Slice", keeping_bool(slice)},
+      {"Split", keeping_bool(split)},
+      {"Trilu", keeping_bool(trilu)},
   };
 }
 

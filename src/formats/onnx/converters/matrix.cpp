@@ -2,6 +2,7 @@
 #include "formats/onnx/converters/arranging.h"
 #include "formats/onnx/converters/converters.h"
 #include "formats/onnx/converters/layers.h"
+#include "formats/onnx/converters/probabilities.h"
 
 namespace weft::onnx {
 
@@ -42,6 +43,9 @@ Value as_matrices(Node& n, const Value& a, const Value& b,
 
 Value multiply_matrices(Node& n, const Value& a, const Value& b) {
   return as_matrices(n, a, b, [&](const Value& left, const Value& right) {
+    if (const auto wide = right.type == left.type ? unrounded_probabilities(n, left) : std::nullopt) {
+      return n.cast(n.call("matmul", {wide, widened(n, right)}), left.type);
+    }
     if (is_float(left.type)) return n.call("matmul", {left, right});
     // WebNN multiplies only floats, so this sums the terms, laid out as [row, inner, column].
     Shape shape = right.shape;

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "formats/onnx/converters/converters.h"
+#include "formats/onnx/converters/positions.h"
 
 namespace weft::onnx {
 namespace {
@@ -20,12 +21,30 @@ Dim remaining_size(Shape input, const Shape& known) {
   return floor_div(element_count(input), divisor);
 }
 
+/// A new shape that is known only in the run, with its 0s and its -1 worked out there.
+Shape resolve_in_run(Node& n, bool zero_copies) {
+  const Value& x = n.input(0);
+  Value shape = flattened(n, n.cast(n.input(1), DataType::kInt64));
+  if (zero_copies) {
+    Shape old = x.shape;
+    old.resize(shape.shape[0].evaluate({}), 0);
+    shape = n.call("where", {n.call_with("equal", shape, 0), size_vector(n, old), shape});
+  }
+  const Value open = n.call("div", {size_scalar(n, -element_count(x.shape)), n.call("reduceProduct", {shape})});
+  return n.read_sizes(n.call("where", {n.call_with("equal", shape, -1), open, shape}));
+}
+
 Value reshape(Node& n) {
   const Value& x = n.input(0);
   Shape shape = n.sizes_input(1);
   if (std::ranges::count(shape, Dim(-1)) > 1) fail("the new shape {} has more than one -1", shape);
   const bool zero_copies = !n.flag("allowzero");
+  const Shape resolved = n.input(1).elements ? shape : resolve_in_run(n, zero_copies);
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (!n.input(1).elements && !shape[axis].constant() && !provably_at_most(0, shape[axis])) {
+      n.require(resolved[axis], Relation::kAtLeast, 0, text("size {} of the new shape", axis));
+      shape[axis] = max(resolved[axis], 0);
+    }
     if (zero_copies && shape[axis] == 0) shape[axis] = x.shape[normalize_axis(axis, x.rank())];
   }
   if (const auto open = std::ranges::find(shape, Dim(-1)); open != shape.end()) {
@@ -44,6 +63,9 @@ Value flatten(Node& n) {
 
 Value squeeze(Node& n) {
   const Value& x = n.input(0);
+  if (const auto listed = RunTimeAxes::of(n, 1, x.rank())) {
+    return n.reshape(x, read_counts(n, looked_up(n, size_vector(n, x.shape), listed->unlisted())));
+  }
   Axes axes = normalize_axes(n.constant_list("axes", 1).value_or(Extents{}), x.rank());
   if (axes.empty()) {
     for (int axis = 0; axis < x.rank(); ++axis) {
@@ -58,10 +80,15 @@ Value squeeze(Node& n) {
 
 Value unsqueeze(Node& n) {
   const Value& x = n.input(0);
-  const std::optional<Extents> given = n.constant_list("axes", 1);
-  if (!given) fail("the axes are missing");
-  const int rank = x.rank() + static_cast<int>(given->size());
-  const Axes kept = other_axes(normalize_axes(*given, rank), rank);
+  const std::optional<Value> input = n.optional_input(1);
+  const Dim count = input ? element_count(input->shape) : std::ssize(n.required<Extents>("axes"));
+  n.require(x.rank() + known_size(count, "the number of axes"), Relation::kAtMost, kMaxRank, "the result's rank");
+  const int rank = x.rank() + static_cast<int>(count.evaluate({}));
+  if (const auto listed = RunTimeAxes::of(n, 1, rank)) {
+    const Arguments operands = {size_vector(n, Shape(rank, 1)), listed->unlisted(), size_vector(n, x.shape)};
+    return n.reshape(x, read_counts(n, n.call("scatterElements", operands)));
+  }
+  const Axes kept = other_axes(normalize_axes(n.constant_list("axes", 1).value_or(Extents{}), rank), rank);
   Shape shape(rank, 1);
   for (int axis = 0; axis < x.rank(); ++axis) shape[kept[axis]] = x.shape[axis];
   return n.reshape(x, shape);
