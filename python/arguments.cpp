@@ -12,6 +12,12 @@ std::string parse_string(nb::handle value, std::string_view subject) {
   return from_str(value);
 }
 
+std::filesystem::path parse_path(nb::handle value) {
+  PyObject* bytes = nullptr;
+  if (PyUnicode_FSConverter(value.ptr(), static_cast<void*>(&bytes)) == 0) throw nb::python_error();
+  return nb::steal<nb::bytes>(bytes).c_str();
+}
+
 bool is_flag(nb::handle value) {
   return nb::isinstance<nb::bool_>(value) || nb::isinstance(value, nb::module_::import_("numpy").attr("bool_"));
 }

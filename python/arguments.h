@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,7 @@ namespace weft::python {
 [[noreturn]] void refuse(nb::handle value, std::string_view subject, std::string_view allowed);
 
 std::string parse_string(nb::handle value, std::string_view subject);
+std::filesystem::path parse_path(nb::handle value);
 bool is_flag(nb::handle value);
 bool parse_flag(nb::handle value, std::string_view subject);
 int64_t parse_integer(nb::handle value, std::string_view subject);

@@ -11,6 +11,7 @@
 #include "arguments.h"
 #include "arrays.h"
 #include "classes.h"
+#include "formats/model_file.h"
 #include "ops/call.h"
 
 namespace weft::python {
@@ -161,13 +162,37 @@ nb::tuple call(PythonBuilder& self, nb::handle name, nb::handle operands, nb::ha
                   [](const Operand& result) { return nb::cast(result, nb::rv_policy::copy); });
 }
 
-PythonGraph build(PythonBuilder& self, const nb::dict& outputs) {
+NamedOperands parse_outputs(const nb::dict& outputs) {
   NamedOperands named;
   for (const auto [key, value] : outputs) {
     const std::string name = parse_string(key, "an output's name");
     named.emplace_back(name, &parse_object<Operand>(value, text("output {}", quote(name)), "an Operand"));
   }
-  Graph graph = self.builder.finish(named);  // under the GIL, which is all that guards the builder
+  return named;
+}
+
+SaveOptions parse_save_options(nb::handle max_size) {
+  if (max_size.is_none()) return {};
+  const int64_t bound = parse_integer(max_size, "max_size");
+  if (bound < 1) refuse(max_size, "max_size", "positive");
+  return {.max_size = bound};
+}
+
+nb::tuple save(PythonBuilder& self, const nb::dict& outputs, nb::handle path, nb::handle max_size) {
+  const Graph graph = self.builder.snapshot(parse_outputs(outputs));
+  const std::filesystem::path file = parse_path(path);
+  const SaveOptions options = parse_save_options(max_size);
+  return to_tuple(without_gil([&] { return save_model(graph, file, options); }).renamed, [](const Renaming& port) {
+    return nb::make_tuple(to_str(port.role), to_str(port.from), to_str(port.to));
+  });
+}
+
+nb::object to_webnn_text(PythonBuilder& self, const nb::dict& outputs, nb::handle max_size) {
+  return to_str(webnn_text(self.builder.snapshot(parse_outputs(outputs)), parse_save_options(max_size)));
+}
+
+PythonGraph build(PythonBuilder& self, const nb::dict& outputs) {
+  Graph graph = self.builder.finish(parse_outputs(outputs));  // under the GIL, which is all that guards the builder
   return {self.context, without_gil([&] { return self.builder.context()->compile(std::move(graph)); })};
 }
 
@@ -186,6 +211,8 @@ void define_builder(nb::module_& module) {
       .def("input", kGuarded<input>, any, any, any)
       .def("constant", kGuarded<constant>, any, any, any)
       .def("call", kGuarded<call>, any, any, any, any)
+      .def("save", kGuarded<save>, any, any, any)
+      .def("webnn_text", kGuarded<to_webnn_text>, any, any)
       .def("build", kGuarded<build>, any);
 }
 

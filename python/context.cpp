@@ -41,11 +41,13 @@ void construct_context(PythonContext* self, nb::handle power_preference, nb::han
   })};
 }
 
-PythonGraph load(const PythonContext& self, nb::handle path) {
-  PyObject* bytes = nullptr;
-  if (PyUnicode_FSConverter(path.ptr(), static_cast<void*>(&bytes)) == 0) throw nb::python_error();
-  const std::filesystem::path file = nb::steal<nb::bytes>(bytes).c_str();
-  return {nb::find(self), without_gil([&] { return self.context->load(file); })};
+PythonGraph load(const PythonContext& self, nb::handle model) {
+  if (is_bytes(model)) {
+    const BorrowedTensor contents = borrow_bytes(model);
+    return {nb::find(self), without_gil([&] { return self.context->load(bytes_of(contents.tensor)); })};
+  }
+  const std::filesystem::path path = parse_path(model);
+  return {nb::find(self), without_gil([&] { return self.context->load(path); })};
 }
 
 PythonTensor create_tensor(const PythonContext& self, nb::handle dtype, nb::handle shape, nb::handle readable,
@@ -178,7 +180,8 @@ void define_context(nb::module_& module) {
       .def_prop_ro(
           "accelerated", [](Self self) { return self.context->accelerated(); },
           "As it was asked for. `repr` says what was chosen.")
-      .def("load", kGuarded<load>, "path"_a.none(), "Compiles an ONNX file.")
+      .def("load", kGuarded<load>, "model"_a.none(),
+           "Compiles an ONNX, .webnn or JSON model, from its path or its bytes.")
       .def("create_tensor", kGuarded<create_tensor>, "dtype"_a.none(), "shape"_a.none(), nb::kw_only(),
            "readable"_a.none() = false, "writable"_a.none() = false, "allow_empty"_a.none() = false,
            "A tensor of zeros. read_tensor needs it to be `readable`, and write_tensor `writable`.")

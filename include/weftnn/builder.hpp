@@ -32,6 +32,17 @@ class MLOperand {
 
 using MLNamedOperands = std::vector<std::pair<std::string, MLOperand>>;
 
+struct MLSaveOptions {
+  /// .webnn gives every named size a bound. This is the one for those that have none; 0 stands for WebNN's limit.
+  int64_t maxSize = 0;
+};
+
+/// An input or output whose name a format can't hold.
+struct MLRenaming {
+  bool isOutput;
+  std::string from, to;
+};
+
 /// An argument of MLGraphBuilder::call that is not an operand, as in `{"axis", 1}`. It points into its value.
 class MLOption {
  public:
@@ -134,16 +145,36 @@ class MLGraphBuilderBase : public detail::BuilderHandle {
   MLGraph build(const MLNamedOperands& outputs) { return compile(nullptr, outputs); }
   MLGraph build(const MLContext& context, const MLNamedOperands& outputs) { return compile(context, outputs); }
 
+  /// As .onnx, .webnn or .json, by the path's extension. Like webnnText, it leaves the builder usable.
+  std::vector<MLRenaming> save(const MLNamedOperands& outputs, const std::filesystem::path& path,
+                               const MLSaveOptions& options = {}) {
+    const auto raw = detail::get<weftnn_renamings>(weftnn_builder_save, *this, toRaw(outputs).data(), outputs.size(),
+                                                   path.c_str(), options.maxSize);
+    std::vector<MLRenaming> renamed;
+    for (const auto& [isOutput, from, to] : std::span(raw.items, raw.count)) renamed.push_back({isOutput, from, to});
+    return renamed;
+  }
+  /// The graph as .webnn text that holds all of its constants. Comments at its end list what was renamed.
+  std::string webnnText(const MLNamedOperands& outputs, const MLSaveOptions& options = {}) {
+    return detail::get<const char*>(weftnn_builder_webnn_text, *this, toRaw(outputs).data(), outputs.size(),
+                                    options.maxSize);
+  }
+
  private:
   template <typename Function, typename... Args>
   MLOperand add(Function function, const Args&... args) {
     return {*this, detail::get<const weftnn_operand*>(function, *this, args...)};
   }
 
-  MLGraph compile(weftnn_context* context, const MLNamedOperands& outputs) {
+  static std::vector<weftnn_named_operand> toRaw(const MLNamedOperands& outputs) {
     std::vector<weftnn_named_operand> named;
     for (const auto& [name, operand] : outputs) named.push_back({name.c_str(), operand});
-    return MLGraph(detail::get<weftnn_graph*>(weftnn_builder_build, *this, context, named.data(), named.size()));
+    return named;
+  }
+
+  MLGraph compile(weftnn_context* context, const MLNamedOperands& outputs) {
+    return MLGraph(
+        detail::get<weftnn_graph*>(weftnn_builder_build, *this, context, toRaw(outputs).data(), outputs.size()));
   }
 };
 

@@ -204,9 +204,14 @@ class MLContext : public detail::Handle<weftnn_context, weftnn_context_release> 
     return data;
   }
 
-  /// From an ONNX file.
+  /// From an ONNX, .webnn or JSON file.
   [[nodiscard]] MLGraph load(const std::filesystem::path& path) const {
     return MLGraph(detail::get<weftnn_graph*>(weftnn_context_load, *this, path.c_str()));
+  }
+  /// From the contents of such a file, which must hold all of its weights.
+  [[nodiscard]] MLGraph loadFromMemory(const MLBuffer auto& contents) const {
+    const auto bytes = std::as_bytes(std::span(std::ranges::data(contents), std::ranges::size(contents)));
+    return MLGraph(detail::get<weftnn_graph*>(weftnn_context_load_from_memory, *this, bytes.data(), bytes.size()));
   }
 
   /// Returns when the outputs are written. With up to 512 tensors, at sizes met lately, it allocates nothing.

@@ -202,8 +202,11 @@ typedef struct weftnn_named_tensor {
   weftnn_tensor* tensor;
 } weftnn_named_tensor;
 
-/// From an ONNX file.
+/// From an ONNX, .webnn or JSON file.
 weftnn_status weftnn_context_load(weftnn_context* context, const char* path, weftnn_graph** graph);
+/// From the contents of such a file, which must hold all of its weights. The graph keeps no pointer into them.
+weftnn_status weftnn_context_load_from_memory(weftnn_context* context, const void* data, size_t bytes,
+                                              weftnn_graph** graph);
 /// Returns when the outputs are written. With up to 512 tensors, at sizes met lately, it allocates nothing.
 weftnn_status weftnn_context_dispatch(weftnn_context* context, const weftnn_graph* graph,
                                       const weftnn_named_tensor* inputs, size_t input_count,
@@ -314,6 +317,29 @@ weftnn_status weftnn_builder_size_product(weftnn_builder* builder, weftnn_sizes 
 /// Compiles on `context`, or on the builder's own if that is null. A builder builds once.
 weftnn_status weftnn_builder_build(weftnn_builder* builder, weftnn_context* context,
                                    const weftnn_named_operand* outputs, size_t output_count, weftnn_graph** graph);
+
+/// An input or output whose name a format can't hold.
+typedef struct weftnn_renaming {
+  bool is_output;
+  const char* from;
+  const char* to;
+} weftnn_renaming;
+
+typedef struct weftnn_renamings {
+  const weftnn_renaming* items;
+  size_t count;
+} weftnn_renamings;
+
+// These two need no context, and leave the builder usable. .webnn gives every named size a bound: `max_size` is the one
+// for those that have none, or 0 for WebNN's limit. What they return lasts until the same function is called again on
+// the builder, or the builder is released.
+
+/// As .onnx, .webnn or .json, by the path's extension. `renamed` may be null.
+weftnn_status weftnn_builder_save(weftnn_builder* builder, const weftnn_named_operand* outputs, size_t output_count,
+                                  const char* path, int64_t max_size, weftnn_renamings* renamed);
+/// The graph as .webnn text that holds all of its constants. Comments at its end list what was renamed.
+weftnn_status weftnn_builder_webnn_text(weftnn_builder* builder, const weftnn_named_operand* outputs,
+                                        size_t output_count, int64_t max_size, const char** webnn);
 
 /// Points into the builder. A size that isn't known yet has the value -1 and a name, such as "batch" or "2 * batch",
 /// that this builder's operators take in lists of sizes.

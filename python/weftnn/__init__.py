@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from weftnn._builder import Dimension, GraphBuilder
+from weftnn._builder import Dimension, GraphBuilder, Renaming
 from weftnn._native import Context, Error, Graph, InvalidArgumentError, InvalidStateError, Size, Tensor, __version__
 from weftnn._operand import Operand
 
@@ -27,6 +27,7 @@ __all__ = [
     "InvalidStateError",
     "Operand",
     "Port",
+    "Renaming",
     "Size",
     "Step",
     "Tensor",
@@ -56,7 +57,13 @@ class Step(NamedTuple):
 
 
 def load(
-    path: str | PathLike[str], *, threads: int | None = None, backend: Literal["cpu", "reference"] | None = None
+    model: str | PathLike[str] | bytes | bytearray | memoryview,
+    *,
+    threads: int | None = None,
+    backend: Literal["cpu", "reference"] | None = None,
 ) -> Graph:
-    """Compiles an ONNX file in a Context of its own. `threads` defaults to every available processor."""
-    return Context(threads=threads, backend=backend).load(path)
+    """Compiles an ONNX, .webnn or JSON model, from its path or its bytes, in a Context of its own.
+
+    `threads` defaults to every available processor.
+    """
+    return Context(threads=threads, backend=backend).load(model)

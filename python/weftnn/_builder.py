@@ -1,5 +1,6 @@
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from os import PathLike
+from typing import Literal, NamedTuple
 
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -16,9 +17,25 @@ class Dimension(NamedTuple):
     max_size: int
 
 
+class Renaming(NamedTuple):
+    """An input or output whose name a format can't hold."""
+
+    role: Literal["input", "output"]
+    old: str
+    new: str
+
+
 def _unwrap(value: object) -> object:
     """Anything but an Operand passes through, for the native builder to convert or refuse."""
     return value._handle if isinstance(value, Operand) else value
+
+
+def _unwrap_outputs(outputs: Mapping[str, Operand]) -> dict[str, object]:
+    if not isinstance(outputs, Mapping):
+        raise _native.InvalidArgumentError(
+            f"outputs must be a dict from names to operands, not {type(outputs).__name__}"
+        )
+    return {name: _unwrap(operand) for name, operand in outputs.items()}
 
 
 class GraphBuilder(Operators):
@@ -47,11 +64,20 @@ class GraphBuilder(Operators):
 
     def build(self, outputs: Mapping[str, Operand]) -> Graph:
         """Compiles the graph that computes `outputs`. A builder builds once."""
-        if not isinstance(outputs, Mapping):
-            raise _native.InvalidArgumentError(
-                f"outputs must be a dict from names to operands, not {type(outputs).__name__}"
-            )
-        return self._handle.build({name: _unwrap(operand) for name, operand in outputs.items()})
+        return self._handle.build(_unwrap_outputs(outputs))
+
+    def save(
+        self, outputs: Mapping[str, Operand], path: str | PathLike[str], *, max_size: int | None = None
+    ) -> list[Renaming]:
+        """Saves the graph that computes `outputs` as .onnx, .webnn or .json. The builder stays usable.
+
+        .webnn and .json give every named size a bound, and `max_size` is the one for those that have none.
+        """
+        return [Renaming(*renaming) for renaming in self._handle.save(_unwrap_outputs(outputs), path, max_size)]
+
+    def webnn_text(self, outputs: Mapping[str, Operand], *, max_size: int | None = None) -> str:
+        """The graph as .webnn text that holds all of its constants. Comments at its end list what was renamed."""
+        return self._handle.webnn_text(_unwrap_outputs(outputs), max_size)
 
     def _call(self, name: str, operands: Sequence[object], options: Sequence[object], label: str) -> list[Operand]:
         handles = [_unwrap(operand) for operand in operands] if isinstance(operands, Sequence) else operands

@@ -9,7 +9,7 @@
 #include "backends/cpu/cpu.h"
 #include "backends/reference/reference.h"
 #include "core/error.h"
-#include "formats/onnx/import.h"
+#include "formats/model_file.h"
 
 namespace weft {
 namespace {
@@ -129,7 +129,13 @@ std::shared_ptr<ContextGraph> Context::load(const std::filesystem::path& path) {
   check_usable();
   log(LogLevel::kInfo, "loading {}", quote(path.string()));
   const AllocatorScope scope(allocator_);
-  return compile(onnx::import_model(path));
+  return compile(load_model(path));
+}
+
+std::shared_ptr<ContextGraph> Context::load(std::span<const std::byte> bytes) {
+  check_usable();
+  const AllocatorScope scope(allocator_);
+  return compile(load_model(bytes));
 }
 
 void Context::dispatch(const ContextGraph& graph, std::span<const TensorArgument> inputs,

@@ -55,8 +55,9 @@ class Context : public std::enable_shared_from_this<Context> {
   void read_tensor(const ContextTensor& tensor, std::span<std::byte> data) const;
 
   std::shared_ptr<ContextGraph> compile(Graph graph);
-  /// From an ONNX file.
+  /// As formats/model_file.h loads it.
   std::shared_ptr<ContextGraph> load(const std::filesystem::path& path);
+  std::shared_ptr<ContextGraph> load(std::span<const std::byte> bytes);
 
   /// Returns when the outputs are written. At sizes that the graph has met lately, it allocates nothing.
   void dispatch(const ContextGraph& graph, std::span<const TensorArgument> inputs,

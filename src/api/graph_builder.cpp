@@ -106,7 +106,7 @@ Dim GraphBuilder::size_product(std::span<const Dim> sizes) {
   return product;
 }
 
-Graph GraphBuilder::finish(const NamedOperands& outputs) {
+Graph GraphBuilder::snapshot(const NamedOperands& outputs) const {
   check_usable();
   std::vector<std::pair<std::string, OperandId>> ids;
   for (const auto& [name, operand] : outputs) {
@@ -114,11 +114,16 @@ Graph GraphBuilder::finish(const NamedOperands& outputs) {
     if (operand->builder != serial_) fail("output {} is from another builder", quote(name));
     ids.emplace_back(name, operand->id);
   }
-  Graph graph = Builder(builder_).build(ids);  // from a copy, since the next check may still fail
+  Graph graph = Builder(builder_).build(ids);
   for (const auto& [id, tensor] : constant_tensors_) {
     if (graph[id].constant && tensor->destroyed()) fail("a constant tensor that the graph needs is destroyed");
   }
   drop_unused_inputs(graph);
+  return graph;
+}
+
+Graph GraphBuilder::finish(const NamedOperands& outputs) {
+  Graph graph = snapshot(outputs);
   built_ = true;
   builder_ = {};
   constant_tensors_.clear();

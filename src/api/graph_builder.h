@@ -57,6 +57,8 @@ class GraphBuilder {
   /// Multiplies sizes, and makes the result known to `named_size`.
   Dim size_product(std::span<const Dim> sizes);
 
+  /// The graph that computes `outputs`, for saving. The builder goes on.
+  [[nodiscard]] Graph snapshot(const NamedOperands& outputs) const;
   /// Ends the builder's life, and gives the graph for Context::compile.
   Graph finish(const NamedOperands& outputs);
   /// `finish`, then compile on `context`, or on the builder's own if that is null.

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "c/boundary.h"
+#include "formats/model_file.h"
 
 using namespace weft;
 using namespace weft::c;
@@ -23,6 +24,10 @@ struct weftnn_builder {
   std::deque<weftnn_operand> operands{};
   std::deque<std::vector<const weftnn_operand*>> lists{};
   std::deque<ExportedSizes> products{};
+  // Behind the last results of saving.
+  SaveReport report{};
+  std::vector<weftnn_renaming> renamings{};
+  std::string webnn{};
 };
 
 namespace {
@@ -30,6 +35,14 @@ namespace {
 GraphBuilder& unwrap(weftnn_builder* builder) { return required(builder, "the builder").builder; }
 
 const Operand* unwrap(const weftnn_operand* operand) { return operand != nullptr ? &operand->operand : nullptr; }
+
+NamedOperands to_outputs(const weftnn_named_operand* outputs, size_t count) {
+  NamedOperands named;
+  for (const auto& [name, operand] : items(outputs, count, "the list of outputs")) {
+    named.emplace_back(required_text(name, "an output's name"), unwrap(operand));
+  }
+  return named;
+}
 
 Number to_number(const weftnn_number& number) {
   switch (number.kind) {
@@ -195,11 +208,31 @@ weftnn_status weftnn_builder_build(weftnn_builder* builder, weftnn_context* cont
                                    const weftnn_named_operand* outputs, size_t output_count, weftnn_graph** graph) {
   return guarded([&] {
     weftnn_graph*& result = required(graph, "the place for the graph");
-    NamedOperands named;
-    for (const auto& [name, operand] : items(outputs, output_count, "the list of outputs")) {
-      named.emplace_back(required_text(name, "an output's name"), unwrap(operand));
-    }
+    const NamedOperands named = to_outputs(outputs, output_count);
     result = new weftnn_graph(unwrap(builder).build(named, context != nullptr ? context->context.get() : nullptr));
+  });
+}
+
+weftnn_status weftnn_builder_save(weftnn_builder* builder, const weftnn_named_operand* outputs, size_t output_count,
+                                  const char* path, int64_t max_size, weftnn_renamings* renamed) {
+  return guarded([&] {
+    const Graph graph = unwrap(builder).snapshot(to_outputs(outputs, output_count));
+    builder->report = save_model(graph, required_text(path, "the path"), {.max_size = max_size});
+    builder->renamings.clear();
+    for (const auto& [role, from, to] : builder->report.renamed) {
+      builder->renamings.push_back({role == "output", from.c_str(), to.c_str()});
+    }
+    if (renamed != nullptr) *renamed = {builder->renamings.data(), builder->renamings.size()};
+  });
+}
+
+weftnn_status weftnn_builder_webnn_text(weftnn_builder* builder, const weftnn_named_operand* outputs,
+                                        size_t output_count, int64_t max_size, const char** webnn) {
+  return guarded([&] {
+    const char*& result = required(webnn, "the place for the text");
+    const Graph graph = unwrap(builder).snapshot(to_outputs(outputs, output_count));
+    builder->webnn = webnn_text(graph, {.max_size = max_size});
+    result = builder->webnn.c_str();
   });
 }
 

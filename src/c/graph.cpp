@@ -27,6 +27,14 @@ weftnn_status weftnn_context_load(weftnn_context* context, const char* path, wef
   });
 }
 
+weftnn_status weftnn_context_load_from_memory(weftnn_context* context, const void* data, size_t bytes,
+                                              weftnn_graph** graph) {
+  return guarded([&] {
+    weftnn_graph*& result = required(graph, "the place for the graph");
+    result = new weftnn_graph(required(context, "the context").context->load(bytes_of(data, bytes)));
+  });
+}
+
 weftnn_status weftnn_context_dispatch(weftnn_context* context, const weftnn_graph* graph,
                                       const weftnn_named_tensor* inputs, size_t input_count,
                                       const weftnn_named_tensor* outputs, size_t output_count) {

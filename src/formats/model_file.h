@@ -44,4 +44,7 @@ struct SaveReport {
 /// and they may be the ones that the graph was loaded from.
 SaveReport save_model(const Graph& graph, const std::filesystem::path& path, const SaveOptions& options = {});
 
+/// The graph as .webnn text that holds all of its constants. Comments at its end list what was renamed.
+std::string webnn_text(const Graph& graph, const SaveOptions& options = {});
+
 }  // namespace weft

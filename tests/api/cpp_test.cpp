@@ -198,6 +198,26 @@ TEST_F(Api, DispatchesOnSeveralThreadsWhileOneDestroys) {
   const std::array threads = {std::jthread(work, 1U), std::jthread(work, 20U), std::jthread(work, 3000U)};
 }
 
+TEST_F(Api, SavesWithoutAContextAndLoadsAgain) {
+  MLGraphBuilder unattached;
+  const MLNamedOperands outputs = {{"y 1", unattached.neg(unattached.input("x", {Float32, {"n"}}))}};
+  const std::filesystem::path path = std::filesystem::path(testing::TempDir()) / "weftnn_api_test.webnn";
+  const std::vector<MLRenaming> renamed = unattached.save(outputs, path);
+  ASSERT_EQ(renamed.size(), 1U);
+  EXPECT_TRUE(renamed[0].isOutput && renamed[0].from == "y 1" && renamed[0].to == "y_1");
+  const std::string text = unattached.webnnText(outputs, {.maxSize = 4});
+  EXPECT_NE(text.find("dyn(\"n\", 4)"), std::string::npos) << text;
+
+  for (const MLGraph& graph : {context.load(path), context.loadFromMemory(text)}) {
+    Floats x = {1, -2};
+    Floats y(2);
+    context.dispatch(graph, {{"x", context.importTensor({Float32, {2}}, x)}},
+                     {{"y_1", context.importTensor({Float32, {2}}, y)}});
+    EXPECT_EQ(y, (Floats{-1, 2}));
+  }
+  std::filesystem::remove(path);
+}
+
 TEST_F(Api, LoadsAnOnnxFile) {
   const std::filesystem::path digits = WEFTNN_EXAMPLES "/digits";
   const MLGraph graph = context.load(digits / "digits.onnx");

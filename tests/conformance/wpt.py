@@ -74,6 +74,26 @@ def call(builder: weftnn.GraphBuilder, operator: Json, operands: dict[str, weftn
     return results if isinstance(results, list) else [results]
 
 
+def draft(
+    case: Json, context: weftnn.Context, all_constant: bool = False
+) -> tuple[weftnn.GraphBuilder, dict[str, weftnn.Operand], dict[str, NDArray[Any]]]:
+    """A case's graph, ready to be built or saved: the builder, its outputs, and the values of its inputs."""
+    builder = weftnn.GraphBuilder(context)
+    operands, feeds = {}, {}
+    for name, tensor in case["inputs"].items():
+        if all_constant or tensor["constant"]:
+            operands[name] = builder.constant(elements(tensor))
+        else:
+            operands[name] = builder.input(name, tensor["dataType"], tensor["shape"])
+            feeds[name] = elements(tensor)
+    for operator in case["operators"]:
+        operands.update(zip(operator["outputs"], call(builder, operator, operands), strict=True))
+    for name, expected in case["expected"].items():
+        described = (operands[name].data_type, list(operands[name].shape))
+        assert described == (expected["dataType"], expected["shape"]), f"the operand {name} is {described}"
+    return builder, {name: operands[name] for name in case["expected"]}, feeds
+
+
 def ordinals(values: NDArray[Any]) -> NDArray[np.int64]:
     """Each float's place among those of its type, counted from zero."""
     magnitudes = np.abs(values).view(f"u{values.itemsize}").astype(np.int64)
@@ -93,3 +113,19 @@ def distances(actual: NDArray[Any], expected: Json, metric: str) -> NDArray[Any]
         # The difference of any two 64-bit integers fits uint64, where the subtraction wraps round to it.
         return np.maximum(actual, wanted).astype(np.uint64) - np.minimum(actual, wanted).astype(np.uint64)
     return np.select([np.isnan(actual) & np.isnan(wanted), np.isnan(actual) | np.isnan(wanted)], [0, np.inf], apart)
+
+
+def check_results(case: Json, outputs: dict[str, NDArray[Any]]) -> None:
+    """Raises unless each output is within the case's tolerance."""
+    metric, tolerance = case["tolerance"]["metric"], case["tolerance"]["value"]
+    for name, expected in case["expected"].items():
+        actual = outputs[name]
+        if (actual.dtype.name, list(actual.shape)) != (expected["dataType"], expected["shape"]):
+            raise AssertionError(f"{name} is {actual.dtype}{list(actual.shape)}")
+        apart = distances(actual, expected, metric)
+        worst = apart.argmax()
+        if not apart[worst] <= tolerance:
+            raise AssertionError(
+                f"element {worst} of {name} is {actual.flat[worst]!s}, not {elements(expected).flat[worst]!s}: "
+                f"{apart[worst]} {metric} away, where {tolerance} is allowed"
+            )

@@ -136,10 +136,10 @@ def test_bad_inputs(dense, inputs, message):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"path": "absent.onnx"}, "absent.onnx: cannot read the file: No such file"),
-        ({"path": os.fsdecode(b"\xff.onnx")}, r"\xff.onnx: cannot read the file"),
-        ({"path": "a\0b"}, "null byte"),
-        ({"path": None}, "os.PathLike"),
+        ({"model": "absent.onnx"}, "absent.onnx: cannot read the file: No such file"),
+        ({"model": os.fsdecode(b"\xff.onnx")}, r"\xff.onnx: cannot read the file"),
+        ({"model": "a\0b"}, "null byte"),
+        ({"model": None}, "os.PathLike"),
         ({"threads": 0}, "threads is 0, but must be from 1 to"),
         ({"threads": 1.5}, "threads is 1.5"),
         ({"threads": 2**70}, f"threads is {2**70}"),
@@ -149,7 +149,7 @@ def test_bad_inputs(dense, inputs, message):
 )
 def test_bad_arguments_to_load(dense, arguments, message):
     with raises(message):
-        weftnn.load(**{"path": dense, **arguments})
+        weftnn.load(**{"model": dense, **arguments})
 
 
 def test_an_error_can_cross_to_another_process():

@@ -60,11 +60,7 @@ Tensor from_bytes(const InnerType& type, const Extents& extents, Bytes bytes, co
     fail(ErrorCode::kInvalidFile, "it has {} bytes of data, but {} takes {}", bytes.size(),
          describe_encoded(type, extents), needed);
   }
-  // Small tensors are the ones that importers and passes compute with, and they share their pages with others.
-  constexpr size_t kLarge = 16384;
-  if (file && bytes.size() >= kLarge && type.emulates == Emulated::kNone) {
-    return Tensor::in_file(type.storage, extents, file, bytes.data());
-  }
+  if (type.emulates == Emulated::kNone) return stored_tensor(type.storage, extents, bytes, file);
   Tensor tensor = decoded(type, extents, bytes);
   if (file) file->release(bytes);
   return tensor;
@@ -112,17 +108,6 @@ size_t parse_byte_count(std::string_view key, std::string_view digits) {
     fail(ErrorCode::kInvalidFile, "the {} is {}, but must be a number of bytes", key, quote(digits));
   }
   return count;
-}
-
-fs::path resolve(const fs::path& path) {
-  std::error_code error;
-  fs::path resolved = fs::canonical(path, error);
-  if (error) fail(ErrorCode::kInvalidFile, "cannot read the file: {}", error.message());
-  return resolved;
-}
-
-bool is_inside(const fs::path& file, const fs::path& folder) {
-  return std::ranges::mismatch(folder, file).in1 == folder.end();
 }
 
 }  // namespace
@@ -180,17 +165,9 @@ SharedFile TensorReader::external_file(std::string_view location) {
     fail(ErrorCode::kNotSupported, "a model in memory has no folder to read it from; load the model from its path");
   }
   if (const auto open = external_files_.find(location); open != external_files_.end()) return open->second;
-  const auto refuse = [] { fail(ErrorCode::kInvalidFile, "the file must be inside the model's folder"); };
-  const fs::path relative = fs::path(location).lexically_normal();
-  if (relative.empty() || relative.has_root_path() || *relative.begin() == "..") refuse();
-
-  // In Hugging Face's cache the model and its data are both links into one folder of blobs. So a link may lead to the
-  // folder where the model really is, but nowhere else.
-  const fs::path folder = resolve(fs::path(".") / model_path_.parent_path());
-  if (std::error_code error; options_.allow_missing_weights && !fs::exists(folder / relative, error)) return nullptr;
-  const fs::path file = resolve(folder / relative);
-  if (!is_inside(file, folder) && !is_inside(file, resolve(model_path_).parent_path())) refuse();
-  return external_files_.emplace(location, std::make_shared<MappedFile>(file)).first->second;
+  const fs::path path = model_path_.parent_path() / location;
+  if (std::error_code error; options_.allow_missing_weights && !fs::exists(path, error)) return nullptr;
+  return external_files_.emplace(location, open_beside(model_path_, location)).first->second;
 }
 
 }  // namespace weft::onnx

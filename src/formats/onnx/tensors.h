@@ -12,12 +12,11 @@
 #include "core/system.h"
 #include "core/tensor.h"
 #include "formats/model_file.h"
+#include "formats/model_folder.h"
 #include "formats/onnx/proto.h"
 #include "formats/onnx/types.h"
 
 namespace weft::onnx {
-
-using SharedFile = std::shared_ptr<const MappedFile>;
 
 /// Reads tensors from a model's file and the external files beside it.
 class TensorReader {
