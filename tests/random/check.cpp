@@ -105,7 +105,7 @@ std::string listing(const Graph& graph) {
     return join(described);
   };
   std::string lines;
-  for (const auto& [call, inputs, outputs] : graph.operations) {
+  for (const auto& [call, inputs, outputs, control] : graph.operations) {
     lines += text("  {} = {}({})", describe_all(outputs), call.op->name, describe_all(inputs));
     for (size_t i = 0; i < call.options.size(); ++i) {
       const auto print = [&]<typename T>(const T& value) {

@@ -42,7 +42,7 @@ void Tally::add(const Case& drawn) {
   operations_ += std::ssize(drawn.graph.operations);
   steps_ += drawn.steps;
   redrawn_steps_ += drawn.redrawn_steps;
-  for (const auto& [call, inputs, outputs] : drawn.graph.operations) {
+  for (const auto& [call, inputs, outputs, control] : drawn.graph.operations) {
     seen_.emplace(call.op->name);
     seen_.insert(text("rank {}", drawn.graph[outputs[0]].descriptor.rank()));
     if (!inputs.empty()) seen_.insert(text("{} {}", call.op->name, drawn.graph[*inputs[0]].descriptor.type));
