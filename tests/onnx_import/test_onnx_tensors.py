@@ -172,6 +172,15 @@ def test_a_cast_to_16_bits_wraps(dtype, backend, tmp_path):
     assert_same(graph.run({"x": x})["y"], x.astype(dtype).astype(np.int64))
 
 
+@both_backends
+def test_a_cast_to_double_never_rounds_an_integer(backend, tmp_path):
+    graph = load(casting_through(TensorProto.DOUBLE, np.int64), tmp_path, backend)
+    x = np.int64([-5, 2**24, 2**40])
+    assert_same(graph.run({"x": x})["y"], x)
+    with pytest.raises(weftnn.Error, match=r"Cast t.*double is computed as float32"):
+        graph.run({"x": x + 1})
+
+
 def test_cast_like_knows_a_computed_bfloat16(tmp_path):
     nodes = [node("Neg", "w", "like"), node("CastLike", "x like", "t"), node("Cast", "t", to=TensorProto.FLOAT)]
     graph = load(make_model(nodes, [declare("x", [2, 3])], {"w": np.ones(1, ml_dtypes.bfloat16)}), tmp_path)

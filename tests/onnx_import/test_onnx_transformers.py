@@ -87,6 +87,43 @@ def test_other_layers(op, shapes, outputs, integers, attributes, backend, tmp_pa
     assert_matches_onnx(op, shapes, outputs, tmp_path, backend, feeds=feeds, **attributes)
 
 
+@both_backends
+@pytest.mark.parametrize(
+    ("widths", "attributes"),
+    [
+        ((12, 6, 8, 6, 1), {"q_num_heads": 4, "kv_num_heads": 2}),
+        ((6, 6, 8, 4, 4), {"q_num_heads": 2, "kv_num_heads": 2, "v_num_heads": 4}),
+    ],
+)
+def test_linear_attention(widths, attributes, backend, tmp_path):
+    def feeds(size):
+        # Short keys and a decay keep the state from growing.
+        return {"k": random(size["b"], size["s"], 6) / 4, "decay": -np.abs(random(size["b"], size["s"], widths[3]))}
+
+    q, k, v, decay, beta = (f"b s {width}" for width in widths)
+    heads = attributes.get("v_num_heads", 2)
+    shapes = {"q": q, "k": k, "v": v, "past": f"b {heads} 3 {8 // heads}", "decay": decay, "beta": beta}
+    assert_matches_onnx("LinearAttention", shapes, "y state states", tmp_path, backend, feeds=feeds, **attributes)
+
+
+@pytest.mark.parametrize("domain", ["", "com.microsoft"])
+@pytest.mark.parametrize("key_heads", [4, 2])
+def test_attention_is_fused(domain, key_heads, tmp_path):
+    shapes = {"q": ["b", "s", 32], "k": ["b", "s", 8 * key_heads], "v": ["b", "s", 8 * key_heads]}
+    feed = {name: random(2, 5, shape[2]) for name, shape in shapes.items()}
+    inputs = [declare(name, shape) for name, shape in shapes.items()]
+    if domain:
+        layer = node("GroupQueryAttention", "q k v _ _ last total", domain=domain, num_heads=4, kv_num_heads=key_heads)
+        extra = {"last": (["b"], np.int32([4, 4])), "total": ([], np.int32(5))}
+    else:
+        layer = node("Attention", "q k v mask", q_num_heads=4, kv_num_heads=key_heads, is_causal=1)
+        extra = {"mask": (["b", 1, "rows", "columns"], random(2, 1, 5, 5) > 0)}
+    inputs += [declare(name, shape, array.dtype) for name, (shape, array) in extra.items()]
+    graph = load(make_model([layer], inputs, opset=24), tmp_path, "cpu")
+    steps = graph.profile(feed | {name: array for name, (_, array) in extra.items()})
+    assert sum(step.kind.startswith("attention") for step in steps) == 1
+
+
 def einsum_model(equation, shapes, dtype=np.float32):
     inputs = [declare(f"x{i}", shape, dtype) for i, shape in enumerate(shapes)]
     return make_model([node("Einsum", " ".join(port.name for port in inputs), equation=equation)], inputs)

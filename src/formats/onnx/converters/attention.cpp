@@ -1,12 +1,10 @@
 #include "formats/onnx/converters/attention.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "formats/onnx/converters/arranging.h"
 
 namespace weft::onnx {
-namespace {
 
 Dim group_size(Node& n, const Dim& heads, const Dim& fewer) {
   Dim size = floor_div(heads, fewer);
@@ -14,7 +12,16 @@ Dim group_size(Node& n, const Dim& heads, const Dim& fewer) {
   return size;
 }
 
-}  // namespace
+Value scaled_for(Node& n, const Value& x, const Dim& features, std::optional<double> scale) {
+  if (!scale && features.constant()) scale = 1 / std::sqrt(static_cast<double>(*features.constant()));
+  if (scale) return n.call_with("mul", x, *scale);
+  return n.call("div", {x, n.call("sqrt", {n.sizes({x.type, {}}, {features})})});
+}
+
+std::optional<double> nonzero_scale(Node& n) {
+  const double scale = n.real("scale", 0);
+  return scale == 0 ? std::nullopt : std::optional(scale);
+}
 
 Value split_heads(Node& n, const Value& x, const Dim& heads, std::string_view name) {
   check_rank(x, {3, 3}, name);
@@ -109,10 +116,9 @@ void Attention::allow_only(const Value& mask) {
 
 void Attention::allow_window(const Value& query_positions, int64_t behind, int64_t ahead) {
   const Value queries = n_.reshape(query_positions, {query_positions.shape[0], 1, shape_[2], 1});
-  const Value keys = counting(n_, key_count());
-  if (behind >= 0)
-    allow_only(n_.call("lesserOrEqual", {queries, n_.call_with("add", keys, std::min(behind, kMaxTensorBytes))}));
-  if (ahead >= 0) allow_only(n_.call("lesserOrEqual", {n_.call_with("sub", keys, ahead), queries}));
+  const Value distance = n_.call("sub", {queries, counting(n_, key_count())});
+  if (behind >= 0) allow_only(n_.call_with("lesserOrEqual", distance, behind));
+  if (ahead >= 0) allow_only(n_.call_with("greaterOrEqual", distance, -ahead));
 }
 
 Value Attention::keys_before(const Value& ends) const {
@@ -121,28 +127,29 @@ Value Attention::keys_before(const Value& ends) const {
                  {counting(n_, key_count()), n_.reshape(n_.cast(ends, DataType::kInt64), {shape_[0], 1, 1, 1})});
 }
 
-Attention::Stages Attention::finish(bool may_hide_all) const {
+Value Attention::scores() const {
   const Value product = n_.call("matmul", {grouped(query_), transposed(n_, grouped(key_))});
-  const Dim& features = query_.shape[3];
+  return n_.reshape(scaled_for(n_, product, query_.shape[3], scale_), shape_);
+}
+
+Value Attention::average(const Value& weights) const {
+  const Value product = n_.call("matmul", {grouped(conformed(n_, weights, shape_, "the weights")), grouped(value_)});
+  return n_.reshape(product, {shape_[0], shape_[1], shape_[2], value_.shape[3]});
+}
+
+// Each stage is computed with grouped heads, so that the reshapes between stages cancel.
+Attention::Stages Attention::finish(bool may_hide_all) const {
   Stages stages;
-  if (scale_ || features.constant()) {
-    const double usual = 1 / std::sqrt(static_cast<double>(features.constant().value_or(1)));
-    stages.scaled = n_.call_with("mul", product, scale_.value_or(usual));
-  } else {
-    stages.scaled = n_.call("div", {product, n_.call("sqrt", {n_.sizes({DataType::kFloat32, {}}, {features})})});
-  }
-  stages.capped = stages.scaled;
+  stages.capped = stages.scaled = grouped(scores());
   if (softcap_ > 0) {
     stages.capped = n_.call_with("mul", n_.call("tanh", {n_.call_with("div", stages.scaled, softcap_)}), softcap_);
   }
   stages.biased = bias_ ? n_.call("add", {stages.capped, grouped(*bias_)}) : stages.capped;
-  stages.weights = n_.call("softmax", {stages.biased}, {{"axis", product.rank() - 1}});
-  stages.output = n_.call("matmul", {stages.weights, grouped(value_)});
-
-  for (Value* scores : {&stages.scaled, &stages.capped, &stages.biased, &stages.weights}) {
-    *scores = n_.reshape(*scores, shape_);
+  stages.weights = n_.call("softmax", {stages.biased}, {{"axis", stages.biased.rank() - 1}});
+  for (Value* stage : {&stages.scaled, &stages.capped, &stages.biased, &stages.weights}) {
+    *stage = n_.reshape(*stage, shape_);
   }
-  stages.output = n_.reshape(stages.output, {shape_[0], shape_[1], shape_[2], value_.shape[3]});
+  stages.output = average(stages.weights);
   if (may_hide_all && bias_) {
     // After the product, since anything between it and the softmax would keep them from being fused.
     const Value best = n_.call("reduceMax", {bias_}, {{"axes", Shape{3}}, {"keepDimensions", true}});

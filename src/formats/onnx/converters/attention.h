@@ -11,6 +11,13 @@ namespace weft::onnx {
 
 inline constexpr double kHiddenScore = -std::numeric_limits<double>::infinity();
 
+/// How many of `heads` share each of `fewer`.
+Dim group_size(Node& n, const Dim& heads, const Dim& fewer);
+/// `x` times `scale`, which defaults to 1 / sqrt(features).
+Value scaled_for(Node& n, const Value& x, const Dim& features, std::optional<double> scale);
+/// The attribute `scale` of the operators for which 0 stands for the default.
+std::optional<double> nonzero_scale(Node& n);
+
 /// From [batch, position, head * feature].
 Value split_heads(Node& n, const Value& x, const Dim& heads, std::string_view name);
 Value merge_heads(Node& n, const Value& x);
@@ -44,6 +51,11 @@ class Attention {
   void allow_window(const Value& query_positions, int64_t behind, int64_t ahead);
   /// Which keys lie before `ends`, which has one for each item of the batch.
   [[nodiscard]] Value keys_before(const Value& ends) const;
+
+  /// scale * query x key.
+  [[nodiscard]] Value scores() const;
+  /// weights x value.
+  [[nodiscard]] Value average(const Value& weights) const;
 
   /// The first four are [batch, head, query, key].
   struct Stages {

@@ -30,6 +30,15 @@ Value unpack_nibbles(Node& n, const Value& x) {
   return n.call("dequantizeLinear", {x, scale, n.constant(Tensor::zeros(x.type, ones))});
 }
 
+/// A double holds integers that the float32 in its place would round. Those stop the run. Sizes are taken on trust.
+void require_exact_as_float(Node& n, const Value& x) {
+  if (is_float(x.type) || byte_size(x.type) == 1 || (x.elements && !x.constant)) return;
+  const Value is_rounded = n.call("notEqual", {n.cast(n.cast(x, DataType::kFloat32), x.type), x});
+  const Value count = n.call("reduceSum", {n.cast(is_rounded, DataType::kInt64)});
+  n.require(n.read_sizes(count)[0], Relation::kEquals, 0,
+            "double is computed as float32, and the number of integers that this would round");
+}
+
 Value cast_to(Node& n, const InnerType& type) {
   n.ignore("saturate");  // these two apply to float8 only
   n.ignore("round_mode");
@@ -40,6 +49,7 @@ Value cast_to(Node& n, const InnerType& type) {
 
   Value x = typed(source, {{source.type}});
   if (is_packed(x.type)) x = n.cast(unpack_nibbles(n, x), is_float(type.storage) ? type.storage : DataType::kInt32);
+  if (type.emulates == Emulated::kDouble) require_exact_as_float(n, x);
   x = type.is_bool ? n.call_with("notEqual", x, 0) : n.cast(x, type.storage);
   if (type.emulates == Emulated::kBfloat16) x = round_to_bfloat16(n, x);
   if (is_integer(type.emulates)) x = wrap_to_16_bits(n, x);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/onnx/converters/converters.h"
+#include "formats/onnx/converters/layers.h"
 #include "formats/onnx/scope.h"
 
 namespace weft::onnx {
@@ -128,21 +129,6 @@ Values convert_loop(Node& n) {
   });
 }
 
-/// Calls `body` with the states and one item of each sequence, taken along its axis.
-Values scan_along(Node& n, const Values& states, const Values& sequences, const Axes& axes,
-                  const std::function<Values(Values)>& body) {
-  const Dim& length = sequences[0].shape[axes[0]];
-  for (size_t i = 1; i < sequences.size(); ++i) {
-    n.require(sequences[i].shape[axes[i]], Relation::kEquals, length, text("the length of sequence {}", i));
-  }
-  return repeat(n, length, states, [&](const Value& number, Values arguments) {
-    for (size_t i = 0; i < sequences.size(); ++i) {
-      arguments.push_back(typed(n.call("gather", {sequences[i], number}, {{"axis", axes[i]}}), type_of(sequences[i])));
-    }
-    return std::pair(body(std::move(arguments)), Dim(1));
-  });
-}
-
 /// An attribute with one item for each of `values`.
 Extents items_for(Node& n, std::string_view attribute, const Values& values) {
   const Extents items = n.attribute<Extents>(attribute).value_or(Extents(values.size(), 0));
@@ -196,6 +182,20 @@ Values convert_scan(Node& n) {
 }
 
 }  // namespace
+
+Values scan_along(Node& n, const Values& states, const Values& sequences, const Axes& axes,
+                  const std::function<Values(Values)>& body) {
+  const Dim& length = sequences[0].shape[axes[0]];
+  for (size_t i = 1; i < sequences.size(); ++i) {
+    n.require(sequences[i].shape[axes[i]], Relation::kEquals, length, text("the length of sequence {}", i));
+  }
+  return repeat(n, length, states, [&](const Value& number, Values arguments) {
+    for (size_t i = 0; i < sequences.size(); ++i) {
+      arguments.push_back(typed(n.call("gather", {sequences[i], number}, {{"axis", axes[i]}}), type_of(sequences[i])));
+    }
+    return std::pair(body(std::move(arguments)), Dim(1));
+  });
+}
 
 Converters control_converters() {
   const auto counted = [](Values (*convert)(Node&)) {

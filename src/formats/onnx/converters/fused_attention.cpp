@@ -8,12 +8,6 @@
 namespace weft::onnx {
 namespace {
 
-/// Here a scale of 0 stands for the default.
-std::optional<double> custom_scale(Node& n) {
-  const double scale = n.real("scale", 0);
-  return scale == 0 ? std::nullopt : std::optional(scale);
-}
-
 /// The keys that a mask shows. It has a flag for each, or their ends, or their ends and then their starts.
 Value shown_keys(Node& n, const Attention& attention, const Value& mask, const Dim& batch) {
   if (mask.rank() != 1) {
@@ -37,7 +31,7 @@ Value shown_keys(Node& n, const Attention& attention, const Value& mask, const D
 Value attend_with_padding(Node& n, const std::array<Value, 3>& heads, const std::optional<Value>& mask,
                           const std::optional<Value>& bias, const Dim& past_length) {
   const auto& [query, key, value] = heads;
-  Attention attention(n, query, key, value, custom_scale(n));
+  Attention attention(n, query, key, value, nonzero_scale(n));
   const Value penalty = n.scalar(DataType::kFloat32, n.real("mask_filter_value", -10000));
   if (mask) {
     const Value shown = shown_keys(n, attention, *mask, query.shape[0]);
@@ -181,7 +175,7 @@ Values group_query_attention(Node& n) {
   }
 
   Attention attention(n, heads[0], part_of(n, heads[1], 2, 0, total), part_of(n, heads[2], 2, 0, total),
-                      custom_scale(n), n.real("softcap", 0));
+                      nonzero_scale(n), n.real("softcap", 0));
   if (const auto bias = n.optional_input(10)) attention.add_bias(*bias);
   const int64_t window = n.integer("local_window_size", -1);  // which counts the query's own position
   attention.allow_window(positions, window > 0 ? window - 1 : -1, 0);

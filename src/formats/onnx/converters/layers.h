@@ -25,6 +25,12 @@ Value as_matrices(Node& n, const Value& a, const Value& b,
 Value multiply_matrices(Node& n, const Value& a, const Value& b);
 Value gemm(Node& n);
 Value einsum(Node& n);
+Values linear_attention(Node& n);
+
+/// Calls `body` with the states and one item of each sequence, taken along its axis. It returns the next states, then
+/// items to stack. The results are the last states, then the stacks.
+Values scan_along(Node& n, const Values& states, const Values& sequences, const Axes& axes,
+                  const std::function<Values(Values)>& body);
 
 /// Conv, with the window that the node's attributes describe.
 Value convolve(Node& n, const Value& x, const Value& filter, const std::optional<Value>& bias);

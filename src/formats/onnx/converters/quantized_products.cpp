@@ -140,6 +140,7 @@ Value dynamic_quantize_matmul(Node& n) {
 
 /// `count` numbers of `bits` bits from each of `rows` rows of bytes. A constant keeps its memory where it can.
 Value narrow_integers(Node& n, const Value& bytes, int64_t bits, const Dim& rows, const Dim& count) {
+  if (bytes.type != DataType::kUint8) fail("packed numbers are {}, but must be uint8", bytes.type);
   const int64_t per_byte = 8 / bits;
   const Dim row_bytes = ceil_div(count, per_byte);
   n.require(element_count(bytes.shape), Relation::kEquals, rows * row_bytes, "the number of packed bytes");
@@ -160,7 +161,6 @@ Value matmul_n_bits(Node& n) {
   const int64_t bits = n.integer("bits", 4);
   if (bits != 2 && bits != 4 && bits != 8)
     fail(ErrorCode::kNotSupported, "bits = {} is not supported; 2, 4 and 8 are", bits);
-  if (n.input(1).type != DataType::kUint8) fail("B is {}, but must be uint8", n.input(1).type);
   const Dim depth = positive_attribute(n, "K");
   const Dim columns = positive_attribute(n, "N");
   const int64_t block_size = positive_attribute(n, "block_size");

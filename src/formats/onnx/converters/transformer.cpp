@@ -5,6 +5,7 @@
 #include "formats/onnx/converters/attention.h"
 #include "formats/onnx/converters/converters.h"
 #include "formats/onnx/converters/layers.h"
+#include "formats/onnx/scope.h"
 
 namespace weft::onnx {
 namespace {
@@ -58,6 +59,20 @@ Values standard_attention(Node& n) {
   if (shown < 0 || shown >= std::ssize(stages)) fail("qk_matmul_output_mode is {}, but must be 0 to 3", shown);
   const Value y = n.cast(output, query.type);
   return {n.input(0).rank() == 3 ? merge_heads(n, y) : y, key, value, n.cast(stages[shown], query.type)};
+}
+
+Value flex_attention(Node& n) {
+  const DataType seen = element_type(n.integer("softmax_precision", 1)).storage;  // by the subgraphs
+  const auto modified = [&](std::string_view attribute, const Value& x) {
+    const std::optional<Subgraph> graph = n.attribute<Subgraph>(attribute);
+    if (!graph) return x;
+    const Values results = n.scope().inline_graph(**graph, {n.cast(x, seen)});
+    if (results.size() != 1) fail("{} gives {} outputs, but must give one", attribute, results.size());
+    return widened(n, conformed(n, results[0], x.shape, attribute));
+  };
+  const Attention attention(n, n.input(0), n.input(1), n.input(2), n.attribute<float>("scale"));
+  const Value weights = n.call("softmax", {modified("score_mod", attention.scores())}, {{"axis", 3}});
+  return n.cast(attention.average(modified("prob_mod", weights)), n.input(0).type);
 }
 
 Value rotary_embedding(Node& n) {
@@ -127,7 +142,9 @@ Value grouped_matmul(Node& n) {
 Converters transformer_converters() {
   return {
       {"Attention", standard_attention},     {"GeGLU", geglu},   {"GroupedMatMul", grouped_matmul},
+      {"LinearAttention", linear_attention},
       {"RotaryEmbedding", rotary_embedding}, {"SwiGLU", swiglu}, {"TensorScatter", keeping_bool(tensor_scatter)},
+      {"ai.onnx.preview.FlexAttention", flex_attention},
   };
 }
 
