@@ -96,6 +96,9 @@ def test_resize_positions_are_exact_on_long_axes(tmp_path):
 def test_a_bad_scale_is_refused(scale, tmp_path):
     with pytest.raises(weftnn.Error, match="positive and finite"):
         load(make_model([node("Resize", "x _ s")], [declare("x", [4])], {"s": floats(scale)}), tmp_path)
+    graph = load(make_model([node("Resize", "x _ s")], [declare("x", [4]), declare("s", [1])]), tmp_path, "cpu")
+    with pytest.raises(weftnn.Error):
+        graph.run({"x": random(4), "s": floats(scale)})
 
 
 @both_backends

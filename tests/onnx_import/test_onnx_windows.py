@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import weftnn
-from onnx_models import both_backends, check_node, declare, load, make_model, node, random
+from onnx_models import assert_matches_onnxruntime, both_backends, check_node, declare, load, make_model, node, random
 
 SIZES = [(7, 9, 8), (10, 6, 11)]
 each_rank = pytest.mark.parametrize("rank", [1, 2, 3])
@@ -52,6 +52,15 @@ def test_conv(attributes, rank, backend, tmp_path):
 def test_conv_transpose(attributes, rank, backend, tmp_path):
     weights = {"w": random(4, 3, *(3, 2, 4)[:rank]), "b": random(3 * attributes.get("group", 1))}
     check_node(node("ConvTranspose", "x w b", **cut(attributes, rank)), images(rank), weights, tmp_path, backend)
+
+
+@both_backends
+@pytest.mark.parametrize("op", ["Conv", "ConvTranspose"])
+def test_the_filter_decides_a_named_channel_count(op, backend, tmp_path):
+    model = make_model([node(op, "x w")], [declare("x", ["n", "c", "t"])], {"w": random(4, 4, 3)})
+    graph = assert_matches_onnxruntime(model, tmp_path, backend, *images(1))
+    with pytest.raises(weftnn.Error, match="channel count is 3"):
+        graph.run({"x": random(1, 3, 5)})
 
 
 WINDOWS = [

@@ -15,6 +15,15 @@ Shape filter_size(Node& n, const Value& x, const Value& filter) {
   return spatial_shape(filter);
 }
 
+/// WebNN needs a fixed number of channels. Where the input's is named, the filter says what it has to be.
+Formula with_channels(Node& n, const Value& x, const Dim& channels) {
+  if (x.shape[1].constant()) return {n, x};
+  n.require(x.shape[1], Relation::kEquals, channels, "the input's channel count");
+  Shape shape = x.shape;
+  shape[1] = channels;
+  return {n, n.reshape(x, shape)};
+}
+
 int64_t unrolled(const Dim& count, std::string_view name) {
   if (const int64_t fixed = count.constant().value_or(kMaxUnrolled + 1); fixed <= kMaxUnrolled) return fixed;
   fail(ErrorCode::kNotSupported, "a {} of {} along the depth is not supported; it must be fixed, and at most {}", name,
@@ -142,7 +151,8 @@ Value conv_transpose(Node& n) {
     }
     slide.after = slide.after - extra[axis];
   }
-  return spread_filter(n, {n, x}, {n, n.input(1)}, n.optional_input(2), window, n.integer("group", 1));
+  return spread_filter(n, with_channels(n, x, n.input(1).shape[0]), {n, n.input(1)}, n.optional_input(2), window,
+                       n.integer("group", 1));
 }
 
 Values causal_conv_with_state(Node& n) {
@@ -168,7 +178,9 @@ Values causal_conv_with_state(Node& n) {
 
 Value convolve(Node& n, const Value& x, const Value& filter, const std::optional<Value>& bias) {
   const Shape size = filter_size(n, x, filter);
-  return slide_filter(n, {n, x}, {n, filter}, bias, read_window(n, size, spatial_shape(x)), n.integer("group", 1));
+  const int64_t groups = n.integer("group", 1);
+  return slide_filter(n, with_channels(n, x, filter.shape[1] * groups), {n, filter}, bias,
+                      read_window(n, size, spatial_shape(x)), groups);
 }
 
 Converters convolution_converters() {

@@ -66,8 +66,8 @@ ResizedAxis scale_axis(Node& n, int axis, const Formula& scale) {
     return {axis, from, to, fraction, to * kUnit == from * units};
   }
   // Other products are rounded to float32 first, as in ONNX Runtime, so that 0.7 of 10 is 7.
-  const Dim to = n.read_sizes((scale * from).as_index())[0];
-  n.require(to, Relation::kAtLeast, 0, text("the scaled size of axis {}", axis));
+  const Dim to = n.read_sizes((scale * from).where(scale > 0, -1).as_index())[0];
+  n.require(to, Relation::kAtLeast, 0, text("the new size of axis {}, whose scale must be positive,", axis));
   return {axis, from, to, to_fraction(n, scale), false};
 }
 
