@@ -88,6 +88,14 @@ Value sink_through_reshape(const Value& node) {
   return transpose(reshape(transpose(input, all.from), pick(node->shape(), all.to)), inverse(all.to));
 }
 
+/// Whether an Interpolate of a Transpose has rows that fill vectors, and would be left with single elements without it.
+bool needs_its_rows(const Value& node) {
+  constexpr int64_t kShortestRow = 8;
+  const int axis = node->as<Interpolate>()->axis;
+  return node->input()->as<Transpose>()->permutation[axis] == node->rank() - 1 &&
+         provably_at_most(kShortestRow, element_count(std::span(node->shape()).subspan(axis + 1)));
+}
+
 }  // namespace
 
 Value sink_transposes(const Value& node, const Readers& /*readers*/) {
@@ -97,7 +105,7 @@ Value sink_transposes(const Value& node, const Readers& /*readers*/) {
   if (node->is<Reshape>()) {
     return node->input()->is<Reshape>() ? reshape(node->input(), node->shape()) : sink_through_reshape(node);
   }
-  if (node->is<Interpolate>() && node->input()->is<Transpose>()) {
+  if (node->is<Interpolate>() && node->input()->is<Transpose>() && !needs_its_rows(node)) {
     const Axes& permutation = node->input()->as<Transpose>()->permutation;
     const auto [axis, takes_largest] = *node->as<Interpolate>();
     return transpose(

@@ -141,6 +141,14 @@ Value pool_regions(Node& n, const Formula& items, const std::vector<Taps>& axes,
   return sample(x, checked, axes, reduction).moved(3, 1);
 }
 
+/// The sum of samples at most one element apart, which reach only one more element than there are of them.
+Taps summed_taps(const Formula& at, const Formula& is_used) {
+  const Formula elements = Formula::iota(at.emitter(), at.shape[0] + 1, at.type).followed_by(3) + floor(at.item(0, 0));
+  const Formula distances = abs(elements.reshaped(concatenated({elements.shape[0], 1}, at.item(0, 0).shape)) - at);
+  const Formula weights = Kernel{}.weight(distances).where(is_used, 0).reduced("reduceSum", 1);
+  return {elements.where(weights > 0, -1).as_index(), weights};
+}
+
 Taps aligned_taps(Node& n, const Formula& corners, int axis, bool averages) {
   const Dim& size = n.input(0).shape[axis + 2];
   const Dim bins = n.integer(axis == 0 ? "output_height" : "output_width", 1);
@@ -158,6 +166,10 @@ Taps aligned_taps(Node& n, const Formula& corners, int axis, bool averages) {
   if (!averages) number = number.at_most(count.at_least(1) - 1);
   const Formula at = start + bin_numbers(n, axis, bins) * bin + (number + 0.5) * bin / count.at_least(1);
   const Formula is_used = (number < count).with("logicalAnd", at.equals(at.clamped(-1, size)));
+  if (averages && ratio <= 0) {
+    const auto [positions, weights] = summed_taps(at.clamped(0, size - 1), is_used);
+    return {positions, weights / count.at_least(1)};
+  }
   const auto [positions, weights] = taps_at(at.clamped(0, size - 1), size, {});
   const Shape shape = concatenated({at.shape[0] * 2}, pick(at.shape, {1, 2, 3}));
   return {positions.where(is_used, -1).reshaped(shape),
