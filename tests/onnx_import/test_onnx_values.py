@@ -207,12 +207,12 @@ def test_a_spelled_out_log_softmax_and_its_near_misses(backend, shifted, max_axi
 @both_backends
 @pytest.mark.parametrize("masked", [False, True])
 def test_float16_probabilities_reach_a_product_unrounded(backend, masked, tmp_path):
-    count = 50_000  # 1 / count is subnormal in float16, and 0.14% off
     nodes = [
         node("Softmax", "x", "p"),
         node("Where", "keep p zero", "masked"),
         node("MatMul", "masked v" if masked else "p v"),
     ]
-    constants = {"v": np.ones((count, 1), np.float16), "keep": True, "zero": np.float16(0)}
-    graph = load(make_model(nodes, [declare("x", [1, count], np.float16)], constants), tmp_path, backend)
-    assert graph.run({"x": np.zeros((1, count), np.float16)})["y"] == 1
+    constants = {"v": np.float16([[0], [60000]]), "keep": True, "zero": np.float16(0)}
+    graph = load(make_model(nodes, [declare("x", [1, 2], np.float16)], constants), tmp_path, backend)
+    # exp(-17) is 4e-8, and the nearest float16 is 6e-8.
+    assert_same(graph.run({"x": np.float16([[0, -17]])})["y"], np.float16([[60000 * np.exp(-17)]]))

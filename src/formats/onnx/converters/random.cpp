@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "formats/onnx/converters/converters.h"
+#include "formats/onnx/converters/formula.h"
 #include "formats/onnx/converters/positions.h"
 
 namespace weft::onnx {
@@ -24,11 +25,10 @@ Value draw_uniform(Node& n, const Shape& shape) {
 
 /// By the Box-Muller transform.
 Value draw_normal(Node& n, const Shape& shape) {
-  const Values pair = n.call_many("split", {draw(n, {2, element_count(shape)})}, {{"splits", 2}});
-  const Value positive = n.call("linear", {pair[0]}, {{"alpha", -1}, {"beta", 1}});
-  const Value radius = n.call("sqrt", {n.call_with("mul", n.call("log", {positive}), -2)});
-  const Value normal = n.call("mul", {radius, n.call("cos", {n.call_with("mul", pair[1], 2 * std::numbers::pi)})});
-  return n.reshape(n.call("linear", {normal}, {{"alpha", n.real("scale", 1)}, {"beta", n.real("mean", 0)}}), shape);
+  const Formula pair(n, draw(n, {2, element_count(shape)}));
+  const Formula radius = ((pair.like(1) - pair.item(0, 0)).apply("log") * -2).apply("sqrt");
+  const Formula normal = radius * (pair.item(0, 1) * (2 * std::numbers::pi)).apply("cos");
+  return (normal * n.real("scale", 1) + n.real("mean", 0)).reshaped(shape);
 }
 
 Converter of_given_shape(Value (*distribution)(Node&, const Shape&)) {
@@ -72,13 +72,10 @@ Values dropout(Node& n) {
     const bool has_bool_mask = n.opset() >= 10;
     return {x, as_bool(n.expand(n.scalar(has_bool_mask ? DataType::kUint8 : x.type, 1), x.shape), has_bool_mask)};
   }
-  const auto number = [&](const Value& value) { return n.reshape(n.cast(value, DataType::kFloat32), {}); };
-  const Value ratio =
-      n.call("mul", {number(n.optional_input(1).value_or(n.scalar(x.type, 0.5))), number(*is_training)});
+  const Formula wide = Formula(n, x).as_float();
+  const Formula ratio = (wide.like(n.optional_input(1).value_or(wide.like(0.5))) * *is_training).reshaped({});
   const Value kept = n.call("greaterOrEqual", {draw<int64_t>(n, x.shape), ratio});
-  const Value share = n.call("linear", {ratio}, {{"alpha", -1}, {"beta", 1}});
-  const Value scaled = n.cast(n.call("div", {n.cast(x, DataType::kFloat32), share}), x.type);
-  return {n.call("mul", {scaled, n.cast(kept, x.type)}), as_bool(kept)};
+  return {(wide * kept / (wide.like(1) - ratio)).as(x.type), as_bool(kept)};
 }
 
 }  // namespace
