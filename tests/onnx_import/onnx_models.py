@@ -63,10 +63,6 @@ def random(*shape):
     return np.random.default_rng(shape).standard_normal(shape).astype(np.float32)
 
 
-def without_bool(array):
-    return array.view(np.uint8) if array.dtype == bool else array
-
-
 def assert_same(actual, expected, rtol=1e-4, atol=1e-5):
     expected = np.asarray(expected)
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)

@@ -81,11 +81,15 @@ def test_range(backend, tmp_path):
         assert_same(whole(*bounds), np.array(range(*bounds), np.int64))
     with pytest.raises(weftnn.Error, match=r"Range y.*delta"):
         whole(0, 1, 0)
-    with pytest.raises(weftnn.Error, match="Range y"):
-        whole(0, 2**50, 1)
+    for start, limit in ((0, 2**50), (-(2**63), 2**63 - 1)):
+        with pytest.raises(weftnn.Error, match="Range y"):
+            whole(start, limit, 1)
     real = operator(tmp_path, backend, "Range", np.float32([0, 0, 0]))
     for bounds in np.float32([(0, 0.3, 0.1), (1, -1, -0.25), (0, 1e-10, 1), (1, 1, 1)]):
         assert_same(real(*bounds), np.arange(*map(float, bounds)).astype(np.float32))
+    for limit in (np.inf, np.nan):
+        with pytest.raises(weftnn.Error, match="Range y"):
+            real(0, limit, 1)
 
 
 @both_backends

@@ -121,6 +121,15 @@ def test_functions_over_all_floats(backend, op, tmp_path):
 
 
 @both_backends
+def test_reverse_sequence(backend, tmp_path):
+    x = np.arange(6).reshape(2, 3)
+    reverse = operator(tmp_path, backend, "ReverseSequence", (x, [0, 0]), batch_axis=0, time_axis=1)
+    assert_same(reverse(x, [2, 0]), [[1, 0, 2], [3, 4, 5]])
+    with pytest.raises(weftnn.Error, match=r"ReverseSequence y.*shortest length is -1"):
+        reverse(x, [2, -1])
+
+
+@both_backends
 def test_determinant(backend, tmp_path):
     x = random(4, 7, 7)
     x[0, :, 0] = 0

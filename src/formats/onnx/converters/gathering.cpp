@@ -98,6 +98,7 @@ Value reverse_sequence(Node& n) {
   if (time_axis == batch_axis) fail("time_axis and batch_axis must differ");
   const Value times = count_up(n, x.shape[time_axis], x.rank() - time_axis);
   const Value lengths = n.reshape(n.input(1), concatenated({x.shape[batch_axis]}, Shape(x.rank() - 1 - batch_axis, 1)));
+  n.require(n.read_sizes(n.call("reduceMin", {lengths}))[0], Relation::kAtLeast, 0, "the shortest length");
   const Value mirrored = n.call("sub", {n.call_with("sub", lengths, 1), times});
   const Value sources = n.call("where", {n.call("lesser", {times, lengths}), mirrored, times});
   return n.call("gatherElements", {x, n.expand(sources, x.shape)}, {{"axis", time_axis}, {"outOfRange", "error"}});

@@ -58,7 +58,11 @@ Dim range_length(Node& n, const Value& start, const Value& limit, const Value& d
   const Value span = n.call("sub", {n.cast(limit, wide), n.cast(start, wide)});
   const Value shortfall = n.call("modulusFloor", {n.call("neg", {span}), step});
   const Value count = n.call("div", {n.call("add", {span, shortfall}), step});
-  return read_counts(n, n.cast(is_float(wide) ? n.call("roundEven", {count}) : count, DataType::kInt64))[0];
+  const Value length = n.cast(is_float(wide) ? n.call("roundEven", {count}) : count, DataType::kInt64);
+  // A span that is not finite, or that may have wrapped, counts as more than any tensor holds.
+  const Value rough_span = n.call("sub", {n.cast(limit, DataType::kFloat32), n.cast(start, DataType::kFloat32)});
+  const Value fits = n.call_with("lesser", n.call("abs", {rough_span}), is_float(wide) ? 0x1p127 : 0x1p62);
+  return read_counts(n, n.call("where", {fits, length, size_scalar(n, kMaxTensorBytes)}))[0];
 }
 
 Value range(Node& n) {
