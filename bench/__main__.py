@@ -10,7 +10,7 @@ from bench.accuracy import TOLERANCE
 from bench.comparison import compare
 from bench.cost import count_cost
 from bench.engines import ENGINES, load_onnxruntime
-from bench.machine import LIMITS_PROGRAM, Limits, measure_limits
+from bench.machine import COMMAND, Limits, measure_limits
 from bench.models import DEFAULT_MODELS, MODELS, Model
 from bench.report import Table, print_setting
 from bench.worker import EngineError, Task
@@ -35,8 +35,8 @@ def parse_arguments() -> argparse.Namespace:
             parser.error(f"{name} is neither a file nor one of {', '.join(MODELS)}")
     if min(arguments.threads) < 1:
         parser.error("--threads must be at least 1")
-    if not LIMITS_PROGRAM.exists():
-        parser.error(f"{LIMITS_PROGRAM} is missing; `make bench` builds it")
+    if not COMMAND.exists():
+        parser.error(f"{COMMAND} is missing; `make bench` builds it")
     return arguments
 
 

@@ -10,22 +10,22 @@ from pathlib import Path
 from bench import BUILD_DIRECTORY
 from bench.cost import Cost
 
-LIMITS_PROGRAM = BUILD_DIRECTORY / "release" / "bench" / "weftnn-limits"
+COMMAND = BUILD_DIRECTORY / "release" / "weftnn"
 
 
 @dataclass(frozen=True)
 class Limits:
     instruction_set: str
-    gigaflops: float
-    gigabytes_per_second: float
+    flops_per_second: float
+    bytes_per_second: float
 
     def floor_seconds(self, cost: Cost) -> float:
         """The time for the direct arithmetic, or to read the weights from memory, whichever is longer."""
-        return max(cost.flops / self.gigaflops, cost.weight_bytes / self.gigabytes_per_second) / 1e9
+        return max(cost.flops / self.flops_per_second, cost.weight_bytes / self.bytes_per_second)
 
 
 def measure_limits(threads: int) -> Limits:
-    return Limits(**json.loads(subprocess.check_output([LIMITS_PROGRAM, str(threads)])))
+    return Limits(**json.loads(subprocess.check_output([COMMAND, "limits", "--json", "--threads", str(threads)])))
 
 
 def cpu_name() -> str:

@@ -1,81 +1,80 @@
 #include "inputs.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
+#include <filesystem>
 #include <map>
+#include <optional>
 #include <random>
 
 #include "core/error.h"
 #include "formats/npy.h"
+#include "formats/onnx/import.h"
+#include "npz.h"
 
 namespace weft::cli {
 namespace {
 
-/// The value of each named dimension that the inputs have.
-using Sizes = std::map<std::string, int64_t>;
-
-/// The input that NAME=FILE names. Either side may hold an equals sign of its own.
-const Port& assigned_port(const Signature& signature, const std::string& assignment) {
+/// The input that NAME=FILE names, or null for a plain FILE. Either side may hold an equals sign of its own.
+const Port* assigned_port(const Signature& signature, const std::string& assignment) {
   const Port* longest = nullptr;
   for (const Port& port : signature.inputs) {
     if (assignment.starts_with(port.name + '=') && (!longest || port.name.size() > longest->name.size())) {
       longest = &port;
     }
   }
-  if (longest) return *longest;
   const size_t equals = assignment.find('=');
-  if (equals == std::string::npos) {
-    fail("--input takes NAME=FILE.npy, not {}; the model takes {}", quote(assignment), describe(signature.inputs));
-  }
-  return signature.input(assignment.substr(0, equals));
+  std::error_code ignored;
+  if (longest || equals == std::string::npos || std::filesystem::exists(assignment, ignored)) return longest;
+  return &signature.input(assignment.substr(0, equals));
 }
 
-Tensor read_input(const Port& port, const std::string& file) {
+bool has_extension(const std::filesystem::path& file, std::string_view extension) {
+  return std::ranges::equal(file.extension().string(), extension, {}, [](unsigned char c) { return std::tolower(c); });
+}
+
+/// For the formats that name their tensors.
+std::optional<std::vector<NamedTensor>> read_named(const std::filesystem::path& file) {
+  if (has_extension(file, ".npz")) return read_npz(file);
+  if (!has_extension(file, ".pb")) return std::nullopt;
+  auto [name, tensor] = onnx::import_tensor(file);
+  return {{{std::move(name), std::move(tensor)}}};
+}
+
+Tensor read_input(const Port& port, const std::string& file, const ImageOptions& options) {
+  if (has_extension(file, ".png") || has_extension(file, ".jpg") || has_extension(file, ".jpeg")) {
+    return read_image(file, port.descriptor, options);
+  }
+  const auto tensors = read_named(file);
+  if (!tensors) return npy::read(file);
+  const auto found =
+      tensors->size() == 1 ? tensors->begin() : std::ranges::find(*tensors, port.name, &NamedTensor::name);
+  if (found == tensors->end()) fail("{} holds {} arrays, and none of that name", file, tensors->size());
+  return found->tensor;
+}
+
+std::vector<NamedTensor> read_inputs(const Signature& signature, const Port* named, const std::string& file,
+                                     const ImageOptions& options) {
+  const Port* port = named == nullptr && signature.inputs.size() == 1 ? signature.inputs.data() : named;
+  if (port == nullptr) {
+    const auto tensors = read_named(file);
+    if (tensors && std::ranges::count(*tensors, "", &NamedTensor::name) == 0) return *tensors;
+    fail("--input takes NAME=FILE, since {} names no input; the model takes {}", quote(file),
+         describe(signature.inputs));
+  }
   try {
-    return npy::read(file);
+    return {{port->name, read_input(*port, file, options)}};
   } catch (const Error& error) {
-    throw error.within(text("input {} should be {}", quote(port.name), port.descriptor));
+    throw error.within(text("input {} should be {}", quote(port->name), describe_type(*port)));
   }
-}
-
-Sizes default_sizes(const std::vector<Port>& ports) {
-  Sizes sizes;
-  for (const Port& port : ports) {
-    for (const Dim& dim : port.descriptor.shape) {
-      if (dim.name()) sizes[*dim.name()] = 1;
-    }
-  }
-  return sizes;
-}
-
-void adopt_sizes(Sizes& sizes, const Shape& shape, const Extents& extents) {
-  for (size_t axis = 0; axis < std::min(shape.size(), extents.size()); ++axis) {
-    if (shape[axis].name()) sizes[*shape[axis].name()] = extents[axis];
-  }
-}
-
-void assign_size(Sizes& sizes, const std::string& assignment) {
-  const size_t equals = assignment.rfind('=');
-  const char* end = assignment.data() + assignment.size();
-  int64_t size = -1;
-  if (equals == std::string::npos || std::from_chars(assignment.data() + equals + 1, end, size).ptr != end ||
-      size < 0) {
-    fail("--dim takes NAME=SIZE with a size of 0 or more, not {}", quote(assignment));
-  }
-  const std::string name = assignment.substr(0, equals);
-  if (!sizes.contains(name)) {
-    std::vector<std::string> known;
-    for (const auto& entry : sizes) known.push_back(quote(entry.first));
-    fail("the model has no dimension {}; it has {}", quote(name), known.empty() ? "fixed shapes" : join(known));
-  }
-  sizes[name] = size;
 }
 
 /// Only floats are random. Other inputs get values that any model accepts: 1 for a mask or a flag, which hides nothing,
 /// and otherwise 0, the one index that every axis has.
-void make_up(const Port& port, const Sizes& sizes, std::mt19937& generator, Inputs& inputs) {
+void make_up(const Port& port, const Bindings& sizes, std::mt19937& generator, Inputs& inputs) {
   const DataType type = port.descriptor.type;
-  Tensor tensor(type, evaluate(port.descriptor.shape, {sizes.begin(), sizes.end()}));
+  Tensor tensor(type, evaluate(port.descriptor.shape, sizes));
   const bool mask = type == DataType::kUint8 || port.name.find("mask") != std::string::npos;
   const bool random = is_float(type) && !mask;
   for (int64_t i = 0; i < tensor.size(); ++i) {
@@ -88,17 +87,55 @@ void make_up(const Port& port, const Sizes& sizes, std::mt19937& generator, Inpu
 
 }  // namespace
 
+Bindings parse_sizes(const std::vector<std::string>& dims) {
+  Bindings sizes;
+  for (const std::string& assignment : dims) {
+    const size_t equals = assignment.rfind('=');
+    const char* end = assignment.data() + assignment.size();
+    int64_t size = -1;
+    if (equals == std::string::npos || std::from_chars(assignment.data() + equals + 1, end, size).ptr != end ||
+        size < 0) {
+      fail("--dim takes NAME=SIZE with a size of 0 or more, not {}", quote(assignment));
+    }
+    sizes.emplace_back(assignment.substr(0, equals), size);
+  }
+  return sizes;
+}
+
+Bindings choose_sizes(const Signature& signature, std::span<const NamedTensor> given,
+                      const std::vector<std::string>& dims) {
+  std::map<std::string, int64_t> sizes;
+  for (const Port& port : signature.inputs) {
+    for (const Dim& dim : port.descriptor.shape) {
+      if (dim.name()) sizes[*dim.name()] = 1;
+    }
+  }
+  for (const auto& [name, tensor] : given) {
+    const Shape& shape = signature.input(name).descriptor.shape;
+    for (size_t axis = 0; axis < std::min(shape.size(), tensor.extents().size()); ++axis) {
+      if (shape[axis].name()) sizes[*shape[axis].name()] = tensor.extents()[axis];
+    }
+  }
+  for (const auto& [name, size] : parse_sizes(dims)) {
+    if (!sizes.contains(name)) {
+      std::vector<std::string> known;
+      for (const auto& entry : sizes) known.push_back(quote(entry.first));
+      fail("the model has no dimension {}; it has {}", quote(name), known.empty() ? "fixed shapes" : join(known));
+    }
+    sizes[name] = size;
+  }
+  return {sizes.begin(), sizes.end()};
+}
+
 Inputs gather_inputs(const Signature& signature, const InputOptions& options) {
   Inputs inputs;
-  Sizes sizes = default_sizes(signature.inputs);
   for (const std::string& assignment : options.files) {
-    const Port& port = assigned_port(signature, assignment);
-    const std::string file = assignment.substr(port.name.size() + 1);
-    inputs.tensors.push_back({port.name, read_input(port, file)});
-    inputs.origins.push_back(file);
-    adopt_sizes(sizes, port.descriptor.shape, inputs.tensors.back().tensor.extents());
+    const Port* port = assigned_port(signature, assignment);
+    const std::string file = assignment.substr(port != nullptr ? port->name.size() + 1 : 0);
+    inputs.tensors = concatenated(std::move(inputs.tensors), read_inputs(signature, port, file, options.image));
+    inputs.origins.resize(inputs.tensors.size(), file);
   }
-  for (const std::string& assignment : options.dims) assign_size(sizes, assignment);
+  const Bindings sizes = choose_sizes(signature, inputs.tensors, options.dims);
 
   std::vector<Port> missing = signature.inputs;
   for (const NamedTensor& given : inputs.tensors) {

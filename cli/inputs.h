@@ -1,16 +1,19 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "api/model.h"
+#include "image.h"
 
 namespace weft::cli {
 
 struct InputOptions {
-  std::vector<std::string> files;  ///< Each is NAME=FILE.
-  bool random = false;             ///< Whether to make up the inputs that have no file.
-  std::vector<std::string> dims;   ///< Each is NAME=SIZE.
+  std::vector<std::string> files;  ///< Each is FILE or NAME=FILE.
+  ImageOptions image;
+  bool random = false;            ///< Whether to make up the inputs that have no file.
+  std::vector<std::string> dims;  ///< Each is NAME=SIZE.
 };
 
 struct Inputs {
@@ -20,5 +23,11 @@ struct Inputs {
 
 /// Reads or makes up a tensor for each input. Model::run checks their types and shapes.
 Inputs gather_inputs(const Signature& signature, const InputOptions& options);
+
+/// From NAME=SIZE.
+Bindings parse_sizes(const std::vector<std::string>& dims);
+/// A value for each named size of the inputs: from `dims`, or else from the `given` tensors, or else 1.
+Bindings choose_sizes(const Signature& signature, std::span<const NamedTensor> given,
+                      const std::vector<std::string>& dims);
 
 }  // namespace weft::cli

@@ -4,9 +4,12 @@
 #include <cctype>
 #include <cmath>
 #include <set>
+#include <sstream>
 #include <system_error>
 
+#include "console.h"
 #include "core/error.h"
+#include "core/system.h"
 #include "formats/npy.h"
 
 namespace weft::cli {
@@ -30,18 +33,39 @@ std::string first_values(const Tensor& tensor) {
   return text("values: {}", values);
 }
 
-std::string top_scores(const Tensor& tensor) {
+/// The positions of the highest of `count` elements from `first`.
+std::vector<int64_t> top_positions(const Tensor& tensor, int64_t first, int64_t count) {
   std::vector<int64_t> indices;
-  for (int64_t i = 0; i < tensor.size(); ++i) {
+  for (int64_t i = first; i < first + count; ++i) {
     if (!std::isnan(real(tensor, i))) indices.push_back(i);
   }
   std::vector<int64_t> top(std::min(indices.size(), kScoresShown));
   const auto rank = [&](int64_t i) { return std::pair(-real(tensor, i), i); };
   std::ranges::partial_sort_copy(indices, top, {}, rank, rank);
+  return top;
+}
 
+bool scores_labels(const Tensor& tensor, const Labels& labels) {
+  return !labels.empty() && !tensor.extents().empty() && tensor.extents().back() == std::ssize(labels) &&
+         tensor.size() > 0;
+}
+
+std::vector<std::string> top_labels(const Tensor& tensor, const Labels& labels) {
+  const int64_t classes = std::ssize(labels);
+  const int64_t rows = tensor.size() / classes;
+  std::vector<std::string> lines;
+  for (int64_t row = 0; row < std::min(rows, kValuesShown); ++row) {
+    if (rows > 1) lines.push_back(text("row {} of {}:", row, rows));
+    for (const int64_t i : top_positions(tensor, row * classes, classes)) {
+      lines.push_back(text("{:>12} {:>6}  {}", show(tensor, i), i % classes, escaped(labels[i % classes])));
+    }
+  }
+  return lines;
+}
+
+std::string top_scores(const Tensor& tensor) {
   std::vector<std::string> scores;
-  scores.reserve(top.size());
-  for (const int64_t i : top) scores.push_back(text("{} ({})", i, show(tensor, i)));
+  for (const int64_t i : top_positions(tensor, 0, tensor.size())) scores.push_back(text("{} ({})", i, show(tensor, i)));
   return scores.empty() ? first_values(tensor) : "top: " + join(scores);
 }
 
@@ -96,7 +120,33 @@ std::vector<std::string> distinct_stems(const std::vector<Port>& ports) {
 
 }  // namespace
 
-std::vector<std::string> summarize(const Tensor& tensor) {
+Labels read_labels(const std::filesystem::path& path) {
+  try {
+    const MappedFile file(path);
+    std::string_view rest(reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size());
+    if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);  // a byte-order mark
+    rest = rest.substr(0, rest.find_last_not_of("\r\n") + 1);
+    Labels labels;
+    std::istringstream lines{std::string(rest)};
+    for (std::string line; std::getline(lines, line);) labels.push_back(line.substr(0, line.find('\r')));
+    if (labels.empty()) fail(ErrorCode::kInvalidFile, "the file has no labels");
+    return labels;
+  } catch (const Error& error) {
+    throw error.within(path.string());
+  }
+}
+
+void check_labels_fit(const Labels& labels, const std::vector<Tensor>& outputs) {
+  std::vector<Descriptor> found;
+  for (const Tensor& output : outputs) {
+    if (scores_labels(output, labels)) return;
+    found.push_back(output.descriptor());
+  }
+  fail("there are {} labels, but no output has a last axis of that size; they are {}", labels.size(), join(found));
+}
+
+std::vector<std::string> summarize(const Tensor& tensor, const Labels& labels) {
+  if (scores_labels(tensor, labels)) return top_labels(tensor, labels);
   if (tensor.size() <= kValuesShown) return {first_values(tensor)};
   const bool scores = is_float(tensor.type()) && std::ranges::max(tensor.extents()) == tensor.size();
   return {scores ? top_scores(tensor) : first_values(tensor), statistics(tensor)};

@@ -13,6 +13,10 @@ set(json_release nlohmann-json3-dev https://github.com/nlohmann/json/archive/ref
     d69f9deb6a75e2580465c6c4c5111b89c4dc2fa94e3a85fcd2ffcd9a143d9273)
 set(cli11_release libcli11-dev https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.1.2.tar.gz
     26291377e892ba0e5b4972cdfd4a2ab3bf53af8dac1f4ea8fe0d1376b625c8cb)
+set(stb_release libstb-dev https://github.com/nothings/stb/archive/5736b15f7ea0ffb08dd38af21067c314d6a3aae9.tar.gz
+    d00921d49b06af62aa6bfb97c1b136bec661dd11dd4eecbcb0da1f6da7cedb4c)
+set(minizip_release libminizip-dev https://github.com/madler/zlib/releases/download/v1.3.1/zlib-1.3.1.tar.gz
+    9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23)
 set(googletest_release libgtest-dev https://github.com/google/googletest/archive/refs/tags/release-1.12.1.tar.gz
     81964fe578e9bd7c94dfdb09c8e4d6e6759e19967e397dbea48d1c10e45d0df2)
 
@@ -40,7 +44,7 @@ endfunction()
 
 # Defines weftnn_<name>, which gives a library's headers and links nothing. A release has `header` under `folder`.
 function(weftnn_headers name header folder)
-  find_path(WEFTNN_${name}_INCLUDE_DIR ${header})
+  find_path(WEFTNN_${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${name})
   set(headers ${WEFTNN_${name}_INCLUDE_DIR})
   if(NOT headers)
     weftnn_fetch(${name} source)
@@ -73,20 +77,26 @@ weftnn_headers(json nlohmann/json.hpp include)
 
 if(WEFTNN_BUILD_CLI)
   weftnn_headers(cli11 CLI/CLI.hpp include)
+  weftnn_headers(stb stb_image_resize.h .)
+
+  # Static, so that the command needs nothing more when it runs.
+  find_library(WEFTNN_minizip_LIBRARY libminizip.a)
+  find_library(WEFTNN_zlib_LIBRARY libz.a)
+  if(WEFTNN_minizip_LIBRARY AND WEFTNN_zlib_LIBRARY)
+    weftnn_headers(minizip minizip/unzip.h contrib)
+    target_link_libraries(weftnn_minizip INTERFACE ${WEFTNN_minizip_LIBRARY} ${WEFTNN_zlib_LIBRARY})
+  else()
+    weftnn_fetch(minizip zlib)
+    set(sources adler32 crc32 inffast inflate inftrees zutil contrib/minizip/ioapi contrib/minizip/unzip)
+    list(TRANSFORM sources REPLACE ".+" "${zlib}/\\0.c")
+    add_library(weftnn_minizip STATIC ${sources})
+    target_include_directories(weftnn_minizip SYSTEM PUBLIC ${zlib} ${zlib}/contrib)
+    set_target_properties(weftnn_minizip PROPERTIES UNITY_BUILD OFF)
+  endif()
 endif()
 
 if(WEFTNN_BUILD_TESTS)
   weftnn_library(googletest GTest)
-endif()
-
-if(WEFTNN_BUILD_BENCH)
-  set(HWY_ENABLE_CONTRIB OFF CACHE BOOL "")
-  set(HWY_ENABLE_EXAMPLES OFF CACHE BOOL "")
-  set(HWY_ENABLE_TESTS OFF CACHE BOOL "")
-  weftnn_library(highway hwy)
-  if(NOT TARGET hwy::hwy)
-    add_library(hwy::hwy ALIAS hwy)
-  endif()
 endif()
 
 if(WEFTNN_BUILD_PYTHON)

@@ -1,6 +1,7 @@
 // Models in every format that weftnn knows: ONNX, and .webnn text and JSON.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -17,6 +18,13 @@ struct LoadOptions {
   bool allow_missing_weights = false;
   /// If not null, receives the names of those weights.
   std::vector<std::string>* missing_weights = nullptr;
+  /// Named sizes that are to be constants.
+  Bindings sizes{};
+
+  [[nodiscard]] Dim size(const std::string& name) const {
+    const auto fixed = std::ranges::find(sizes, name, &Bindings::value_type::first);
+    return fixed != sizes.end() ? fixed->second : Dim::named(name);
+  }
 };
 
 /// Large constants stay in their files until the graph is compiled. Errors start with the path.

@@ -159,9 +159,22 @@ void copy_from_fortran_order(std::string_view data, const Tensor& tensor) {
   }
 }
 
-Tensor decode(std::string_view rest) {
-  const Header header = take_header(rest);
-  const std::string_view data = take(rest, byte_size(header.type, header.extents), "the array");
+std::string encode_header(const Tensor& tensor, std::string_view code) {
+  constexpr int64_t kPreamble = kMagic.size() + 4;  // then the version and the header's length
+  std::string literal = text("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{})}}", code,
+                             join(tensor.extents()), tensor.extents().size() == 1 ? "," : "");
+  // Spaces and a newline bring the data to a multiple of 64 bytes.
+  const int64_t length = round_up(kPreamble + std::ssize(literal) + 1, 64) - kPreamble;
+  literal.resize(length - 1, ' ');
+  return std::string(kMagic) + '\1' + '\0' + static_cast<char>(length) + static_cast<char>(length >> 8) + literal +
+         '\n';
+}
+
+}  // namespace
+
+Tensor decode(std::string_view bytes) {
+  const Header header = take_header(bytes);
+  const std::string_view data = take(bytes, byte_size(header.type, header.extents), "the array");
 
   Tensor tensor(header.type, header.extents);
   if (header.fortran_order) {
@@ -175,19 +188,6 @@ Tensor decode(std::string_view rest) {
   }
   return tensor;
 }
-
-std::string encode_header(const Tensor& tensor, std::string_view code) {
-  constexpr int64_t kPreamble = kMagic.size() + 4;  // then the version and the header's length
-  std::string literal = text("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{})}}", code,
-                             join(tensor.extents()), tensor.extents().size() == 1 ? "," : "");
-  // Spaces and a newline bring the data to a multiple of 64 bytes.
-  const int64_t length = round_up(kPreamble + std::ssize(literal) + 1, 64) - kPreamble;
-  literal.resize(length - 1, ' ');
-  return std::string(kMagic) + '\1' + '\0' + static_cast<char>(length) + static_cast<char>(length >> 8) + literal +
-         '\n';
-}
-
-}  // namespace
 
 Tensor read(const std::filesystem::path& path) {
   try {

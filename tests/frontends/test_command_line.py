@@ -7,22 +7,11 @@ import signal
 import numpy as np
 import pytest
 import weftnn
+from command_results import message_of, output_of
 from numpy.testing import assert_array_equal
 from onnx.helper import make_node
 
 LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 90387606\n".encode()
-
-
-def output_of(result):
-    assert (result.returncode, result.stderr) == (0, "")
-    return result.stdout
-
-
-def message_of(result, status=1):
-    """The one line that a failure prints."""
-    assert result.returncode == status
-    assert re.fullmatch(r"weftnn: .+\n", result.stderr)
-    return result.stderr
 
 
 def test_the_version_is_that_of_the_python_package(command):
