@@ -25,18 +25,25 @@ class Model:
     tokens: int | None = None  # The sentence length, for a text encoder.
 
     def path(self) -> Path:
-        """Returns the file, making it if need be. An interrupted attempt leaves nothing under its name."""
-        if self.write and not self.file.exists():
-            print(f"Making {self.file.name}", file=sys.stderr)
-            self.file.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self.file.parent) as directory:
-                draft = Path(directory, self.file.name)
-                self.write(draft)
-                draft.replace(self.file)
+        """Returns the file, making it if need be."""
+        if self.write:
+            _make(self.file, self.write)
         return self.file
 
     def inputs(self, batch: int = 1) -> Tensors:
         return sentence_inputs(self.tokens, batch) if self.tokens else random_inputs(self.path(), batch)
+
+
+def _make(path: Path, write: Writer) -> None:
+    """Writes a file or folder unless it exists. An interrupted attempt leaves nothing under its name."""
+    if path.exists():
+        return
+    print(f"Making {path.name}", file=sys.stderr)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as directory:
+        draft = Path(directory, path.name)
+        write(draft)
+        draft.replace(path)
 
 
 def _file(name: str) -> Path:
@@ -58,6 +65,16 @@ def _seeded(architecture: str) -> Writer:
 
 def _mlp(*widths: int) -> Writer:
     return lambda destination: _networks().export_mlp(widths, destination)
+
+
+def exported(repository: str, task: str) -> Path:
+    """Returns the folder of ONNX files that Optimum makes of a Hugging Face model, as its users would make them."""
+    folder = BUILD_DIRECTORY / "models" / repository.replace("/", "--")
+    _make(
+        folder,
+        lambda draft: import_module("optimum.exporters.onnx").main_export(repository, draft, task, do_validation=False),
+    )
+    return folder
 
 
 def _download_minilm(destination: Path) -> None:

@@ -115,6 +115,8 @@ TEST(Epilogue, InfiniteScalesStayOutOfTheWeights) {
   const Value y = matmul(input({7, 33}), weight({33, kSize}));
   check({y * weight({kSize}, cycle({1, kInf, -kInf}))}, kSums);
   check({(conv(input(kImage)) + weight({kSize, 1, 1})) * constant(kInf)}, kSums);
+  const Value variance = weight({kSize}, cycle({1, 0}));
+  check({op("batchNormalization", {y, weight({kSize}), variance}, {{"axis", 1}, {"epsilon", 0}})}, kSums);
 }
 
 Value batch_norm(const Value& x, int axis) {

@@ -29,7 +29,9 @@ def network(save_model):
         make_node("MatMul", ["p", "classes"], ["y"], "head"),
     ]
     weights = {"filter": rng.random((8, 3, 3, 3), np.float32), "classes": rng.random((8, 5), np.float32)}
-    return save_model(nodes, {"x": ("float32", ["batch", 3, 10, 10])}, {"y": "float32"}, weights | {"axes": np.array([2, 3])})
+    return save_model(
+        nodes, {"x": ("float32", ["batch", 3, 10, 10])}, {"y": "float32"}, weights | {"axes": np.array([2, 3])}
+    )
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <limits>
 #include <optional>
 
 #include "compiler/match.h"
@@ -16,15 +17,30 @@ bool is_per_column(const Value& value, const Value& product) {
   return value->is_fixed() && (count == 1 || (count == value->shape().back() && count == product->shape().back()));
 }
 
-/// Whether an infinity goes into `value`. It would turn the terms of a sum into infinities of both signs.
-bool holds_infinity(const Value& value) {
-  for (const Value& node : in_order({value})) {
-    const auto* constant = node->as<Constant>();
-    for (int64_t i = 0; constant != nullptr && i < constant->tensor.size(); ++i) {
-      if (std::isinf(constant->tensor.at(i).as<double>())) return true;
-    }
+/// An element of a per-column constant that comes of a little arithmetic, as a batch normalization's scale does. NaN for
+/// any other.
+float column_of(const Value& value, int64_t column, int depth = 0) {
+  constexpr int kMaxDepth = 12;
+  constexpr float kUnknown = std::numeric_limits<float>::quiet_NaN();
+  if (const auto* constant = value->as<Constant>()) return constant->tensor.at(column % constant->tensor.size()).as<float>();
+  if (depth == kMaxDepth) return kUnknown;
+  const auto argument = [&](size_t index) { return column_of(value->input(index), column, depth + 1); };
+  if (value->is<Reshape, Expand, Transpose>()) return argument(0);
+  if (value->type() != DataType::kFloat32) return kUnknown;
+  if (is_op(value, Opcode::kCast)) return argument(0);
+  if (is_op(value, Opcode::kSqrt)) return std::sqrt(argument(0));
+  if (is_op(value, Opcode::kAdd)) return argument(0) + argument(1);
+  if (is_op(value, Opcode::kMul)) return argument(0) * argument(1);
+  return is_op(value, Opcode::kDiv) ? argument(0) / argument(1) : kUnknown;
+}
+
+/// An infinite scale would turn the terms of a sum into infinities of both signs.
+bool is_surely_finite(const Value& scale) {
+  const int64_t columns = element_count(scale->shape()).evaluate({});
+  for (int64_t column = 0; column < columns; ++column) {
+    if (!std::isfinite(column_of(scale, column))) return false;
   }
-  return false;
+  return true;
 }
 
 /// A product with constant weights, plus a bias.
@@ -59,7 +75,7 @@ Value fold_scales(const Value& node, const Readers& readers) {
   const auto& [product, bias] = *biased;
   if (subtracts) return product + (bias ? bias - constant : map(Opcode::kNeg, {constant}));
   if (is_op(node, Opcode::kAdd)) return bias ? product + (bias + constant) : nullptr;
-  if (holds_infinity(constant)) return nullptr;
+  if (!is_surely_finite(constant)) return nullptr;
   const Value scaled = with_inputs(product, {product->input(0), product->input(1) * constant});
   return bias ? scaled + bias * constant : scaled;
 }
