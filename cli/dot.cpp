@@ -43,7 +43,8 @@ void Dot::open_frame(const std::string& caption) {
 
 std::string Dot::source() const {
   return "digraph {\n  fontname=sans;\n  node [shape=box, style=\"rounded,filled\", fontname=sans];\n"
-         "  edge [fontname=sans, fontsize=10];\n" + boxes_ + arrows_ + "}\n";
+         "  edge [fontname=sans, fontsize=10];\n" +
+         boxes_ + arrows_ + "}\n";
 }
 
 }  // namespace weft::cli

@@ -19,14 +19,16 @@ class Artist {
   explicit Artist(const Graph& graph) : graph_(graph) {}
 
   std::string draw(bool fused) && {
-    for (size_t i = 0; i < graph_.inputs.size(); ++i) boxes_[graph_.inputs[i]] = add_port("input", graph_.signature.inputs[i]);
+    for (size_t i = 0; i < graph_.inputs.size(); ++i)
+      boxes_[graph_.inputs[i]] = add_port("input", graph_.signature.inputs[i]);
     if (fused) {
       staged_ = cut_into_stages(graph_);
       add_contents(staged_.main);
     } else {
       add_operations(graph_.operations);
     }
-    for (size_t i = 0; i < graph_.outputs.size(); ++i) connect(graph_.outputs[i], add_port("output", graph_.signature.outputs[i]));
+    for (size_t i = 0; i < graph_.outputs.size(); ++i)
+      connect(graph_.outputs[i], add_port("output", graph_.signature.outputs[i]));
     return dot_.source();
   }
 
@@ -89,7 +91,8 @@ class Artist {
     std::unordered_map<prim::Value, int> boxes;
     for (const prim::Value& node : prim::in_order(outputs)) {
       if (const auto* input = node->as<prim::Input>()) {
-        if (const auto made = boxes_.find(segment.inputs[input->index]); made != boxes_.end()) boxes[node] = made->second;
+        if (const auto made = boxes_.find(segment.inputs[input->index]); made != boxes_.end())
+          boxes[node] = made->second;
       } else if (!node->is_fixed()) {
         boxes[node] = dot_.add_box(describe_node(*node), node->is_view() ? "white" : "lightyellow");
         for (const prim::Value& from : node->inputs()) {

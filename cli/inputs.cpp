@@ -1,7 +1,6 @@
 #include "inputs.h"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <filesystem>
 #include <map>
@@ -9,6 +8,7 @@
 #include <random>
 
 #include "core/error.h"
+#include "formats/model_folder.h"
 #include "formats/npy.h"
 #include "formats/onnx/import.h"
 #include "npz.h"
@@ -30,20 +30,17 @@ const Port* assigned_port(const Signature& signature, const std::string& assignm
   return &signature.input(assignment.substr(0, equals));
 }
 
-bool has_extension(const std::filesystem::path& file, std::string_view extension) {
-  return std::ranges::equal(file.extension().string(), extension, {}, [](unsigned char c) { return std::tolower(c); });
-}
-
 /// For the formats that name their tensors.
 std::optional<std::vector<NamedTensor>> read_named(const std::filesystem::path& file) {
-  if (has_extension(file, ".npz")) return read_npz(file);
-  if (!has_extension(file, ".pb")) return std::nullopt;
+  if (extension_of(file) == ".npz") return read_npz(file);
+  if (extension_of(file) != ".pb") return std::nullopt;
   auto [name, tensor] = onnx::import_tensor(file);
   return {{{std::move(name), std::move(tensor)}}};
 }
 
 Tensor read_input(const Port& port, const std::string& file, const ImageOptions& options) {
-  if (has_extension(file, ".png") || has_extension(file, ".jpg") || has_extension(file, ".jpeg")) {
+  if (const std::string extension = extension_of(file);
+      extension == ".png" || extension == ".jpg" || extension == ".jpeg") {
     return read_image(file, port.descriptor, options);
   }
   const auto tensors = read_named(file);

@@ -17,12 +17,13 @@ bool is_per_column(const Value& value, const Value& product) {
   return value->is_fixed() && (count == 1 || (count == value->shape().back() && count == product->shape().back()));
 }
 
-/// An element of a per-column constant that comes of a little arithmetic, as a batch normalization's scale does. NaN for
-/// any other.
+/// An element of a per-column constant that comes of a little arithmetic, as a batch normalization's scale does. NaN
+/// for any other.
 float column_of(const Value& value, int64_t column, int depth = 0) {
   constexpr int kMaxDepth = 12;
   constexpr float kUnknown = std::numeric_limits<float>::quiet_NaN();
-  if (const auto* constant = value->as<Constant>()) return constant->tensor.at(column % constant->tensor.size()).as<float>();
+  if (const auto* constant = value->as<Constant>())
+    return constant->tensor.at(column % constant->tensor.size()).as<float>();
   if (depth == kMaxDepth) return kUnknown;
   const auto argument = [&](size_t index) { return column_of(value->input(index), column, depth + 1); };
   if (value->is<Reshape, Expand, Transpose>()) return argument(0);

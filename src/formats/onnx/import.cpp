@@ -59,8 +59,8 @@ namespace {
 
 class Importer {
  public:
-  Importer(std::optional<int64_t> opset, TensorReader& tensors, const Functions& functions)
-      : workshop_{builder_, tensors, functions}, scope_(workshop_, opset) {}
+  Importer(std::optional<int64_t> opset, TensorReader& tensors, const Functions& functions, const LoadOptions& options)
+      : options_(options), workshop_{builder_, tensors, functions}, scope_(workshop_, opset) {}
 
   Graph import(const GraphProto& graph) && {
     add_inputs(scope_.add_initializers(graph));
@@ -114,7 +114,7 @@ class Importer {
       } else if (name.empty() || name == "?" || name == "-1") {
         shape.push_back(fresh_size(text("{}_dim{}", input.name, shape.size())));
       } else {
-        shape.push_back(Dim::named(std::string(name)));
+        shape.push_back(options_.size(std::string(name)));
       }
     }
     return {{type, shape}, is_bool};
@@ -122,20 +122,21 @@ class Importer {
 
   Dim fresh_size(std::string name) {
     while (!size_names_.insert(name).second) name += '_';
-    return Dim::named(name);
+    return options_.size(name);
   }
 
+  const LoadOptions& options_;
   Builder builder_;
   Workshop workshop_;
   Scope scope_;
   std::set<std::string> size_names_;
 };
 
-Graph import_bytes(std::span<const std::byte> bytes, TensorReader tensors) {
+Graph import_bytes(std::span<const std::byte> bytes, TensorReader tensors, const LoadOptions& options) {
   const ModelProto model = parse_model({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   const Functions functions(model);
   check_operators(model.graph, functions);
-  return Importer(model.opset, tensors, functions).import(model.graph);
+  return Importer(model.opset, tensors, functions, options).import(model.graph);
 }
 
 }  // namespace
@@ -143,12 +144,22 @@ Graph import_bytes(std::span<const std::byte> bytes, TensorReader tensors) {
 Graph import_model(const std::filesystem::path& path, const LoadOptions& options) {
   return within(path.string(), [&] {
     const auto file = std::make_shared<const MappedFile>(path);
-    return import_bytes(file->bytes(), {path, file, options});
+    return import_bytes(file->bytes(), {path, file, options}, options);
   });
 }
 
 Graph import_model(std::span<const std::byte> bytes, const LoadOptions& options) {
-  return import_bytes(bytes, TensorReader(options));
+  return import_bytes(bytes, TensorReader(options), options);
+}
+
+std::pair<std::string, Tensor> import_tensor(const std::filesystem::path& path) {
+  return within(path.string(), [&] {
+    const auto file = std::make_shared<const MappedFile>(path);
+    const TensorProto proto =
+        parse_lone_tensor({reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size()});
+    element_type(proto.data_type);  // refuses the types that are only emulated
+    return std::pair(std::string(proto.name), TensorReader(path, file, {}).read(proto).loaded());
+  });
 }
 
 }  // namespace weft::onnx

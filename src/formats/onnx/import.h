@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <filesystem>
 #include <span>
+#include <string>
+#include <utility>
 
 #include "formats/model_file.h"
 #include "graph/graph.h"
@@ -13,5 +15,8 @@ namespace weft::onnx {
 Graph import_model(const std::filesystem::path& path, const LoadOptions& options = {});
 /// Copies what it keeps of `bytes`. Refuses external data.
 Graph import_model(std::span<const std::byte> bytes, const LoadOptions& options = {});
+
+/// The name and values of the TensorProto that a file holds, as those of ONNX's test data do.
+std::pair<std::string, Tensor> import_tensor(const std::filesystem::path& path);
 
 }  // namespace weft::onnx

@@ -289,6 +289,14 @@ void check_nesting(int depth) {
   }
 }
 
+TensorProto parse_lone_tensor(std::string_view bytes) {
+  try {
+    if (TensorProto tensor = parse_tensor(bytes); tensor.data_type != 0) return tensor;
+  } catch (const protozero::exception&) {  // NOLINT(bugprone-empty-catch): the message below covers it
+  }
+  fail(ErrorCode::kInvalidFile, "this is not an ONNX tensor, or it is damaged");
+}
+
 ModelProto parse_model(std::string_view bytes) {
   ModelProto model;
   std::optional<std::string_view> graph;

@@ -96,5 +96,6 @@ void check_nesting(int depth);
 
 /// If `bytes` are not a model, the error says what they look like.
 ModelProto parse_model(std::string_view bytes);
+TensorProto parse_lone_tensor(std::string_view bytes);
 
 }  // namespace weft::onnx

@@ -46,8 +46,11 @@ class GraphReader {
       }
       const std::string& size_name = size["name"].string();
       if (size_name.empty()) size.place.reject("a size's name must not be empty");
-      sizes_.define(size_name, descriptor.shape.emplace_back(Dim::named(size_name)));
-      if (const int64_t most = size["maxSize"].count(); most < kUnbounded) bounds.emplace_back(size_name, most);
+      const Dim& dim = descriptor.shape.emplace_back(options_.size(size_name));
+      sizes_.define(size_name, dim);
+      const int64_t most = size["maxSize"].count();
+      if (dim.constant() > most) size.place.reject("{} is to be {}, but is at most {}", quote(size_name), dim, most);
+      if (!dim.constant() && most < kUnbounded) bounds.emplace_back(size_name, most);
     }
     const Place& place = declaration.place;
     define(name, place, locate_errors(place, [&] { return builder_.input(name, descriptor, bounds); }));
