@@ -1,8 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(weftnn_cli ${sources})
-target_link_libraries(weftnn_cli PRIVATE weftnn_api weftnn_cli11 weftnn_json weftnn_stb weftnn_minizip)
-# CLI11 and nlohmann/json take far longer to optimise than to run.
-set_source_files_properties(main.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_link_libraries(weftnn_cli PRIVATE weftnn_api weftnn_cli11 weftnn_stb weftnn_minizip)
+# CLI11 takes far longer to optimise than to run.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_compile_definitions(weftnn_cli PRIVATE WEFTNN_VERSION="${PROJECT_VERSION}")
 set_target_properties(weftnn_cli PROPERTIES OUTPUT_NAME weftnn RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

@@ -1,70 +1,72 @@
 #include "json.h"
 
-#include <nlohmann/json.hpp>
+#include "formats/json.h"
 
 namespace weft::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using json::List;
+using json::Object;
 
-/// A model's names need not be UTF-8.
-std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
-
-Json ports_json(const std::vector<Port>& ports) {
-  Json list = Json::array();
+json::Value ports_json(const std::vector<Port>& ports) {
+  List list;
   for (const Port& port : ports) {
-    Json shape = Json::array();
+    List shape;
     for (const Dim& dim : port.descriptor.shape) {
-      shape.push_back(dim.constant() ? Json(*dim.constant())
-                                     : Json(dim.name() != nullptr ? *dim.name() : to_string(dim)));
+      const std::string name = dim.name() != nullptr ? *dim.name() : to_string(dim);
+      shape.push_back(dim.constant() ? json::Value{Number(*dim.constant())} : json::Value{name});
     }
-    list.push_back(
-        {{"name", port.name}, {"type", port.is_bool ? "bool" : to_string(port.descriptor.type)}, {"shape", shape}});
+    const std::string type(port.is_bool ? "bool" : to_string(port.descriptor.type));
+    list.push_back({Object{{"name", {port.name}}, {"type", {type}}, {"shape", {shape}}}});
   }
-  return list;
+  return {list};
+}
+
+json::Value counts_json(const auto& counts) {
+  Object object;
+  for (const auto& [name, count] : counts) object.push_back({name, {Number(count)}});
+  return {object};
 }
 
 }  // namespace
 
 std::string to_json(const Inspection& inspection) {
-  Json sizes = Json::object();
-  for (const auto& [name, size] : inspection.sizes) sizes[name] = size;
-  const std::optional<Inspection::Cost>& cost = inspection.cost;
-  return dump({{"inputs", ports_json(inspection.inputs)},
-               {"outputs", ports_json(inspection.outputs)},
-               {"operators", inspection.operators},
-               {"parameters", inspection.parameters},
-               {"weight_bytes", inspection.weight_bytes},
-               {"missing_weights", inspection.missing_weights},
-               {"sizes", sizes},
-               {"multiply_adds", cost ? Json(cost->multiply_adds) : Json()},
-               {"activation_bytes", cost ? Json(cost->activation_bytes) : Json()}},
-              2);
+  const auto cost = [&](int64_t Inspection::Cost::* figure) {
+    return inspection.cost ? json::Value{Number(*inspection.cost.*figure)} : json::Value{};
+  };
+  return json::print({Object{{"inputs", ports_json(inspection.inputs)},
+                             {"outputs", ports_json(inspection.outputs)},
+                             {"operators", counts_json(inspection.operators)},
+                             {"parameters", {Number(inspection.parameters)}},
+                             {"weight_bytes", {Number(inspection.weight_bytes)}},
+                             {"missing_weights", json::list_of(inspection.missing_weights)},
+                             {"sizes", counts_json(inspection.sizes)},
+                             {"multiply_adds", cost(&Inspection::Cost::multiply_adds)},
+                             {"activation_bytes", cost(&Inspection::Cost::activation_bytes)}}});
 }
 
 std::string to_json(const cpu::Limits& limits) {
-  return dump({{"instruction_set", limits.isa},
-               {"flops_per_second", limits.flops_per_second},
-               {"bytes_per_second", limits.bytes_per_second}},
-              2);
+  return json::print({Object{{"instruction_set", {std::string(limits.isa)}},
+                             {"flops_per_second", {Number(limits.flops_per_second)}},
+                             {"bytes_per_second", {Number(limits.bytes_per_second)}}}});
 }
 
 std::string chrome_trace(std::span<const StepProfile> steps) {
-  Json events = Json::array();
+  List events;
   for (const StepProfile& step : steps) {
-    const Json details = {{"sources", step.sources},
-                          {"result", step.result},
-                          {"multiply_adds", step.multiply_adds},
-                          {"bytes", step.bytes}};
-    events.push_back({{"name", step.kind},
-                      {"ph", "X"},
-                      {"pid", 1},
-                      {"tid", 1},
-                      {"ts", step.start * 1e6},
-                      {"dur", step.seconds * 1e6},
-                      {"args", details}});
+    const Object details = {{"sources", json::list_of(step.sources)},
+                            {"result", {step.result}},
+                            {"multiply_adds", {Number(step.multiply_adds)}},
+                            {"bytes", {Number(step.bytes)}}};
+    events.push_back({Object{{"name", {step.kind}},
+                             {"ph", {std::string("X")}},  // a complete event, with its times in microseconds
+                             {"pid", {Number(1)}},
+                             {"tid", {Number(1)}},
+                             {"ts", {Number(step.start * 1e6)}},
+                             {"dur", {Number(step.seconds * 1e6)}},
+                             {"args", {details}}}});
   }
-  return dump({{"traceEvents", events}}, -1);
+  return json::print({Object{{"traceEvents", {events}}}});
 }
 
 }  // namespace weft::cli

@@ -1,4 +1,4 @@
-// What the commands write for programs. nlohmann/json is slow to compile, so no other file includes it.
+// What the commands write for programs.
 #pragma once
 
 #include <span>

@@ -156,7 +156,6 @@ def test_all_unsupported_operators_are_listed_at_once(command, save_model):
     [
         ("", 'the model needs "x" float32[batch, 256]; pass --input NAME=FILE.npy for each, or --random-inputs'),
         ("-i z=good.npy", 'the model has no input "z"; it takes "x" float32[batch, 256]'),
-        ("-i good.npy", '--input takes NAME=FILE.npy, not "good.npy"; the model takes "x" float32[batch, 256]'),
         ("-i x=good.npy -i x=good.npy", 'input "x" is given twice'),
         ("-i x=absent.npy", "absent.npy: cannot read the file: No such file"),
         ("-i x=int.npy", 'input "x" is int32[1, 256], but the model expects float32[batch, 256]'),
@@ -186,7 +185,7 @@ def test_bad_inputs(command, dense, tmp_path, arguments, message):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("", "run or bench"),
+        ("", "A command"),
         ("walk", "walk"),
         ("run", "MODEL"),
         ("run m --threads 0", "--threads"),

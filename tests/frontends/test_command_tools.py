@@ -38,7 +38,7 @@ def network(save_model):
 def branching(save_model):
     def branch(operator):
         result = make_tensor_value_info(operator, onnx.TensorProto.FLOAT, None)
-        return make_graph([make_node(operator, ["x"], [operator], operator)], operator, [], [result])
+        return make_graph([make_node(operator, ["x"], [operator], f"on {operator}")], operator, [], [result])
 
     node = make_node("If", ["flag"], ["y"], "choice", then_branch=branch("Sin"), else_branch=branch("Cos"))
     return save_model([node], {"x": ("float32", [4]), "flag": ("bool", [])}, {"y": "float32"})
@@ -120,26 +120,26 @@ def drawn_lines(dot):
 
 
 def test_draw_shows_the_graph_before_and_after_fusion(command, network, tmp_path):
-    relu = r'relu "a \"b\" \\N <c>&lt; é\n"'
+    relu = r'relu "Relu a \"b\" \\N <c>&lt; é\n"'
     before = drawn_lines(output_of(command("draw", network)))
-    assert {'input "x"', 'conv2d "stem"', "constant float32[8, 3, 3, 3]", relu, 'output "y"'} <= set(before)
+    assert {'input "x"', 'conv2d "Conv stem"', "constant float32[8, 3, 3, 3]", relu, 'output "y"'} <= set(before)
 
     assert output_of(command("draw", network, "--fused", "--dim", "batch=7", "-o", "fused.dot")) == ""
     after = drawn_lines((tmp_path / "fused.dot").read_text())
     start = after.index("conv with epilogue")
-    assert after[start + 1 : start + 3] == ['conv2d "stem"', relu]
+    assert after[start + 1 : start + 3] == ['conv2d "Conv stem"', relu]
     assert "float32[7, 10, 10, 8]" in after
 
 
 @pytest.mark.parametrize("options", [[], ["--fused"]])
 def test_draw_frames_each_branch(command, branching, options):
     lines = drawn_lines(output_of(command("draw", branching, *options)))
-    assert {'then of if "choice"', 'else of if "choice"', 'sin "Sin"', 'cos "Cos"'} <= set(lines)
+    assert {'then of if "If choice"', 'else of if "If choice"', 'sin "Sin on Sin"', 'cos "Cos on Cos"'} <= set(lines)
 
 
 def test_profile_times_each_step_and_saves_a_trace(command, network, tmp_path):
     printed = output_of(command("profile", network, "--runs", 3, "--dim", "batch=2", "--trace", "trace.json"))
-    assert re.search(r'%  conv float32\[2, 10, 10, 8\]  conv2d "stem", relu "a ', printed)
+    assert re.search(r'%  conv float32\[2, 10, 10, 8\]  conv2d "Conv stem", relu "Relu a ', printed)
     assert re.search(r"100\.0% .*%  all steps, as medians of 3 runs\n", printed)
 
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
@@ -153,8 +153,8 @@ def test_the_api_profiles_the_branch_that_runs(branching, backend):
     graph = weftnn.load(branching, backend=backend)
     steps = graph.profile({"x": np.ones(4, np.float32), "flag": np.array(False)})
     sources = {source for step in steps for source in step.sources}
-    assert 'cos "Cos"' in sources
-    assert 'sin "Sin"' not in sources
+    assert 'cos "Cos on Cos"' in sources
+    assert 'sin "Sin on Sin"' not in sources
 
 
 def test_limits(command):
