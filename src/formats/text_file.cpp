@@ -38,7 +38,6 @@ TextFile::TextFile(std::string name, std::span<const std::byte> bytes) : name_(s
 std::string to_string(const Place& place) {
   const std::string_view before = place.file->text().substr(0, place.offset);
   const std::string_view line = before.substr(before.rfind('\n') + 1);
-  const auto starts_character = [](unsigned char byte) { return (byte & 0xC0U) != 0x80; };
   return text("{}:{}:{}", place.file->name(), std::ranges::count(before, '\n') + 1,
               std::ranges::count_if(line, starts_character) + 1);
 }

@@ -14,6 +14,9 @@ inline std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+/// In UTF-8.
+inline bool starts_character(unsigned char byte) { return (byte & 0xC0U) != 0x80; }
+
 /// UTF-8 text without a byte-order mark. It may point into the bytes that it is given.
 class TextFile {
  public:

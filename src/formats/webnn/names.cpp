@@ -46,7 +46,13 @@ std::string Names::fresh(std::string_view stem) {
 std::string Names::legal(const std::string& name) const {
   if (form_ == Form::kJson) return json::valid_utf8(name);
   std::string result = starts_name(name[0]) || !continues_name(name[0]) ? "" : "_";
-  for (const char letter : name) result += continues_name(letter) || (result.empty() && letter == '$') ? letter : '_';
+  for (const char letter : name) {
+    if (continues_name(letter) || (result.empty() && starts_name(letter))) {
+      result += letter;
+    } else if (result.empty() || starts_character(letter)) {
+      result += '_';
+    }
+  }
   return result;
 }
 
