@@ -15,8 +15,8 @@
 namespace weft::webnn {
 namespace {
 
-/// A scalar that fills more elements than this is expanded by an operator, so that reading a short file stays quick.
-constexpr int64_t kMaxFilled = int64_t{1} << 24;
+/// Past this many bytes in all, scalars are expanded by an operator, so that a short file is always quick to read.
+constexpr int64_t kMaxFilledBytes = int64_t{512} << 20;
 
 class GraphReader {
  public:
@@ -62,13 +62,15 @@ class GraphReader {
     const Place& place = declaration.place;
     const DataType type = parse_data_type(declaration["dataType"]);
     const Extents extents = declaration["shape"].counts();
-    locate_errors(place, [&] { return byte_size(type, extents); });
+    const int64_t bytes = locate_errors(place, [&] { return byte_size(type, extents); });
 
     if (const std::string* reference = weights_reference(constant)) {
       return define(name, place, read_weights(*reference, place, type, extents));
     }
     const json::Value& init = declaration["init"];
-    if (init["kind"].string() != "scalar" || element_count(extents) <= kMaxFilled) {
+    if (init["kind"].string() != "scalar") return define(name, place, read_inline(init, type, extents));
+    if (filled_bytes_ + bytes <= kMaxFilledBytes) {
+      filled_bytes_ += bytes;
       return define(name, place, read_inline(init, type, extents));
     }
     const Operands scalar = {builder_.constant(read_inline(init, type, {}))};
@@ -151,6 +153,7 @@ class GraphReader {
   std::filesystem::path path_;
   LoadOptions options_;
   std::optional<Weights> weights_;  // opened when a constant first needs them
+  int64_t filled_bytes_ = 0;
   Builder builder_;
   SizeReader sizes_;
   std::map<std::string, OperandId> values_;
