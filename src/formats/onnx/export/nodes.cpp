@@ -64,6 +64,11 @@ Value total_quotient(const Value& a, const Value& b) {
 
 Value cast(const Value& x, Element type) {
   if (!x || x.type == type) return x;
+  if (is_packed(storage_of(type))) {
+    // Fewer engines can cast to 4 bits than quantize.
+    const Value values = cast(x, kFloat32);
+    return x.writer->add("QuantizeLinear", {values, like(values, 1), x.writer->scalar(type, 0)}, {type})[0];
+  }
   const auto code = static_cast<int64_t>(type);
   return x.writer->once(text("cast {} to {}", x.id, code),
                         [&] { return x.writer->add("Cast", {x}, {type}, {{"to", code}})[0]; });
