@@ -287,6 +287,7 @@ def bits_of_floats(b):
 def more_functions(b, dtype):
     x, y = b.feed(["h", 6], dtype, (-5, 5)), b.feed([6], dtype, (-2, 2))
     running = [b.cumulative_product(x, 1), b.cumulative_log_sum_exp(x, 0), b.cumulative_product(y, 0)]
+    running.append(b.cumulative_product(b.slice(x, [0, 0], [x.shape[0] - 7, 6]), 0))  # of nothing, at first
     return [b.atan(x), b.expm1(x), b.modulus_floor(x, y), b.modulus_truncate(x, y), *running]
 
 

@@ -81,7 +81,8 @@ def test_a_common_network_needs_only_the_plain_operators(b, export):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "blocks", "opset"), [("int8", "tensor", 20), ("uint8", "axis", 20), ("int8", "blocks", 21), ("int4", "axis", 21)]
+    ("dtype", "blocks", "opset"),
+    [("int8", "tensor", 20), ("uint8", "axis", 20), ("int8", "blocks", 21), ("int4", "axis", 21)],
 )
 def test_quantized_weights_stay_quantized(b, export, dtype, blocks, opset):
     shape = cases.SCALES[blocks]

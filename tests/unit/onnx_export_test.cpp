@@ -50,6 +50,17 @@ TEST(OnnxExport, KeepsOutputsThatNoNodeOfTheirOwnMakes) {
   EXPECT_EQ(outputs_for(again, counting({3}, 1)), outputs_for(graph, counting({3}, 1)));
 }
 
+TEST(OnnxExport, KeepsBoolPorts) {
+  Builder builder;
+  const OperandId x = builder.input("x", {DataType::kUint8, {2}});
+  const OperandId opposite = builder.call("logicalNot", {x})[0];
+  const OperandId either = builder.call("max", {x, opposite})[0];
+  Graph graph = std::move(builder).build({{"either", either}, {"number", opposite}});
+  graph.signature.inputs[0].is_bool = graph.signature.outputs[0].is_bool = true;
+  const Signature again = onnx::import_model(onnx::export_model(graph)).signature;
+  EXPECT_EQ(describe(concatenated(again.inputs, again.outputs)), R"("x" bool[2], "either" bool[2], "number" uint8[2])");
+}
+
 TEST(OnnxExport, WritesBranchesLoopsAndSizesThatDependOnValues) {
   Builder builder;
   const OperandId x = builder.input("x", {DataType::kInt32, {2}});
@@ -69,6 +80,18 @@ TEST(OnnxExport, WritesBranchesLoopsAndSizesThatDependOnValues) {
   for (const int first : {-1, 0, 5}) {
     EXPECT_EQ(outputs_for(again, counting({2}, first)), outputs_for(graph, counting({2}, first))) << first;
   }
+}
+
+TEST(OnnxExport, ChecksTheConditionsThatNoOperatorDoes) {
+  Builder builder;
+  const Dim n = Dim::named("n");
+  const OperandId x = builder.input("x", {DataType::kInt32, {n}});
+  builder.require({n, Relation::kAtLeast, 2, "the length"});
+  const Graph graph = std::move(builder).build({{"x", x}, {"y", x}});
+  const Graph again = onnx::import_model(onnx::export_model(graph));
+  EXPECT_EQ(outputs_for(again, counting({2}, 0)), outputs_for(graph, counting({2}, 0)));
+  const std::string error = error_of([&] { outputs_for(again, counting({1}, 0)); });
+  EXPECT_NE(error.find("the length"), std::string::npos) << error;
 }
 
 class LargeOnnxExport : public testing::Test {

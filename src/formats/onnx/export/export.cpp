@@ -1,10 +1,12 @@
 #include "formats/onnx/export/export.h"
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <utility>
 
 #include "core/error.h"
+#include "formats/onnx/export/conditions.h"
 #include "formats/onnx/export/walk.h"
 #include "formats/replace_file.h"
 
@@ -43,7 +45,15 @@ Model write_model(const Graph& graph, std::vector<Renaming>& renamed) {
   for (const Port& port : graph.signature.inputs) {
     inputs.push_back(writer.input(port.name, port_type(port)));
   }
-  const Values outputs = Walk(writer, graph).write(graph.inputs, inputs, graph.operations, graph.outputs);
+  const Block whole = {graph.inputs, graph.operations, graph.outputs,
+                       concatenated(graph.signature.requirements, graph.late_requirements)};
+  Values outputs = Walk(writer, graph).write(whole, inputs);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    // An output that has an input's name must remain that input.
+    if (std::ranges::count(graph.signature.inputs, output_names[i], &Port::name) > 0) continue;
+    outputs[i] = provided_that(outputs[i], graph, whole);
+    break;
+  }
   for (size_t i = 0; i < outputs.size(); ++i) {
     writer.output(output_names[i], outputs[i], port_type(graph.signature.outputs[i]));
   }

@@ -24,7 +24,7 @@ bool lacks_type(std::string_view op, Element type) {
       {"ReduceSumSquare", {kUint32, kUint64}},
       {"Reshape", {kInt4, kUint4}},
       {"Trilu", {kInt8, kUint8, kUint32, kUint64}},
-      {"Where", {kBool, kInt8, kUint32, kUint64}},
+      {"Where", {kBool, kInt8, kUint32, kUint64, kInt4, kUint4}},
   };
   const auto found = kLacking.find(op);
   return found != kLacking.end() && std::ranges::count(found->second, type) > 0;

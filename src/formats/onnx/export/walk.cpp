@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
-#include "graph/control.h"
+#include "formats/onnx/export/conditions.h"
 
 namespace weft::onnx::exporter {
 
@@ -21,10 +21,9 @@ const Rule* find_rule(std::string_view op) {
   return found != kTable.end() ? &found->second : nullptr;
 }
 
-Values Walk::write(const std::vector<OperandId>& parameters, const Values& arguments,
-                   const std::vector<Operation>& operations, const std::vector<OperandId>& results) {
-  for (size_t i = 0; i < parameters.size(); ++i) values_[parameters[i]] = arguments[i];
-  for (const Operation& operation : operations) {
+Values Walk::write(const Block& block, const Values& arguments) {
+  for (size_t i = 0; i < arguments.size(); ++i) values_[block.parameters[i]] = arguments[i];
+  for (const Operation& operation : block.operations) {
     Values operands;
     for (const std::optional<OperandId>& id : operation.inputs) operands.push_back(id ? value_of(*id) : Value());
     const Step s(writer_, graph_, operation, std::move(operands));
@@ -37,8 +36,14 @@ Values Walk::write(const std::vector<OperandId>& parameters, const Values& argum
     }
   }
   Values outputs;
-  for (const OperandId id : results) outputs.push_back(value_of(id));
+  for (const OperandId id : block.results) outputs.push_back(value_of(id));
   return outputs;
+}
+
+Values Walk::write_checked(const Block& block, const Values& arguments) {
+  Values results = write(block, arguments);
+  if (!results.empty()) results[0] = provided_that(results[0], graph_, block);
+  return results;
 }
 
 Values Walk::write_operator(const Step& s) {
@@ -75,8 +80,7 @@ void Walk::define_read_sizes(const Step& s) {
 Values Walk::write_branch(const Step& s) {
   const Control& control = *s.operation.control;
   const auto branch = [&](const Block& block) {
-    return writer_.subgraph({}, types_of(block.results),
-                            [&](const Values&) { return write({}, {}, block.operations, block.results); });
+    return writer_.subgraph({}, types_of(block.results), [&](const Values&) { return write_checked(block, {}); });
   };
   return writer_.add("If", {cast(writer_.size(control.selector), Element::kBool)}, elements_of(s.operation.outputs),
                      {{"then_branch", branch(control.blocks[0])}, {"else_branch", branch(control.blocks[1])}});
@@ -91,7 +95,7 @@ Values Walk::write_loop(const Step& s) {
   inputs.insert(inputs.begin() + 1, flag);
   const auto body = writer_.subgraph(inputs, concatenated({flag}, types_of(block.results)), [&](Values arguments) {
     arguments.erase(arguments.begin() + 1);
-    const Values results = write(block.parameters, arguments, block.operations, block.results);
+    const Values results = write_checked(block, arguments);
     return concatenated({writer_.size(control.proceed)}, results);
   });
   const Values start = {writer_.size(control.selector), cast(writer_.size(1), Element::kBool)};

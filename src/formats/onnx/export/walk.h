@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "formats/onnx/export/step.h"
+#include "graph/control.h"
 
 namespace weft::onnx::exporter {
 
@@ -12,11 +13,11 @@ class Walk {
  public:
   Walk(Writer& writer, const Graph& graph) : writer_(writer), graph_(graph) {}
 
-  /// Takes a value for each of `parameters`, and gives one for each of `results`.
-  Values write(const std::vector<OperandId>& parameters, const Values& arguments,
-               const std::vector<Operation>& operations, const std::vector<OperandId>& results);
+  /// Takes a value for each of the block's parameters, and gives one for each of its results.
+  Values write(const Block& block, const Values& arguments);
 
  private:
+  Values write_checked(const Block& block, const Values& arguments);
   static Values write_operator(const Step& s);
   Values write_control(const Step& s);
   void define_read_sizes(const Step& s);

@@ -34,13 +34,18 @@ Value cumulative_sum(const Step& s) {
 Value accumulate(const Step& s, Number start, Value (*combine)(const Value&, const Value&)) {
   const Axes others = other_axes({s.axis()}, s.rank());
   const Axes order = concatenated({s.axis()}, others);
-  const Value x = transpose(widen(s.input()), order);
+  // Engines refuse to scan nothing, so an axis that may be empty gets one more element.
+  const Dim& length = s.shape()[s.axis()];
+  const Shape none(s.rank(), 0);
+  Shape extra = none;
+  extra[0] = provably_at_most(1, length) ? 0 : 1;
+  const Value x = pad(transpose(widen(s.input()), order), none, extra, 0);
   const Type item = {x.type, pick(s.shape(), others)};
   const auto body =
       s.writer.subgraph({item, item}, {item, item}, [&](const Values& in) { return Values(2, combine(in[0], in[1])); });
   const Values totals = s.writer.add("Scan", {filled(s.writer, x.type, item.shape, start), x}, {x.type, x.type},
                                      {{"body", body}, {"num_scan_inputs", 1}});
-  return transpose(totals[1], inverse(order));
+  return transpose(extra == none ? totals[1] : slice(totals[1], {0}, {0}, {length}, {1}), inverse(order));
 }
 
 Value log_add_exp(const Value& a, const Value& b) {
