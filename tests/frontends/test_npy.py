@@ -64,6 +64,10 @@ def test_bool_becomes_uint8(assert_reads_as):
     assert_reads_as(encode(ARRAY % 3 == 0), (ARRAY % 3 == 0).astype(np.uint8))
 
 
+def test_a_bool_model_reads_and_writes_bool(assert_reads_as):
+    assert_reads_as(encode(ARRAY % 3 == 0), ARRAY % 3 == 0)
+
+
 def test_a_header_from_another_writer(assert_reads_as):
     assert_reads_as(with_header('{"shape":(2L,3L,4L,),"fortran_order":False,"descr":"<f4"}\n'), ARRAY)
 

@@ -118,12 +118,12 @@ def test_packing(attributes, word, backend, tmp_path):
 @both_backends
 @pytest.mark.parametrize(
     ("name", "size"),
-    [("q4_0", 18), ("q4_1", 20), ("q5_0", 22), ("q5_1", 24), ("q8_0", 34), ("iq4_nl", 18), ("mxfp4", 17)],
+    [("q4_0", 18), ("q4_1", 20), ("q5_0", 22), ("q5_1", 24), ("q8_0", 34), ("iq4_nl", 18), ("mxfp4", 17), ("q2_k", 84)],
 )
 def test_gguf_blocks(name, size, backend, tmp_path):
     blocks = integers(np.uint8, 6, size)
-    blocks[:, :4] &= 0xBF  # finite scales
-    nodes = [node("DequantizePacked", "x", format=f"gguf:{name}", shape=[3, 64])]
+    blocks[:, [0, 1, 3, -3, -1]] &= 0xBF  # finite scales
+    nodes = [node("DequantizePacked", "x", format=f"gguf:{name}", shape=[3, 512 if name == "q2_k" else 64])]
     assert_exact(
         make_model(nodes, [declare("x", [6 * size], np.uint8)], opset=29), tmp_path, backend, {"x": blocks.ravel()}
     )

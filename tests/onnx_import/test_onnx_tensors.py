@@ -165,9 +165,9 @@ def test_a_cast_to_bfloat16_rounds(backend, tmp_path):
 
 
 @both_backends
-@pytest.mark.parametrize("dtype", [np.int16, np.uint16])
-def test_a_cast_to_16_bits_wraps(dtype, backend, tmp_path):
-    x = np.int64([-(2**40) - 5, -32769, -1, 0, 32767, 32768, 65535, 65536, 2**31 + 7])
+@pytest.mark.parametrize("dtype", [np.int16, np.uint16, ml_dtypes.int4, ml_dtypes.uint4])
+def test_a_cast_to_a_short_integer_wraps(dtype, backend, tmp_path):
+    x = np.int64([-(2**40) - 5, -32769, -1, 0, 9, 32767, 32768, 65535, 65536, 2**31 + 7])
     graph = load(casting_through(helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), np.int64), tmp_path, backend)
     assert_same(graph.run({"x": x})["y"], x.astype(dtype).astype(np.int64))
 
@@ -225,6 +225,16 @@ def test_external_data_past_4_gib(tmp_path):
         file.seek(offset)
         file.write(WEIGHTS.tobytes())
     assert_same(load(external("w.bin", offset=offset), tmp_path).run({})["y"], WEIGHTS)
+
+
+def test_a_model_in_memory():
+    weights = random(100, 100)
+    contents = bytearray(holding(numpy_helper.from_array(weights, "w")).SerializeToString())
+    graph = weftnn.load(contents)
+    contents[:] = bytes(len(contents))
+    assert_same(graph.run({})["y"], weights, rtol=0, atol=0)
+    with pytest.raises(weftnn.Error, match=r'external data "w\.bin": a model in memory has no folder'):
+        weftnn.load(external("w.bin").SerializeToString())
 
 
 def test_bool_ports(tmp_path):

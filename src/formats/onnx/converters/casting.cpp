@@ -1,5 +1,6 @@
 // Casts, also to and from the types that WebNN lacks.
 #include "formats/onnx/converters/converters.h"
+#include "formats/onnx/converters/quantization.h"
 
 namespace weft::onnx {
 namespace {
@@ -20,14 +21,16 @@ Value round_to_bfloat16(Node& n, const Value& x) {
   return n.call("where", {n.call_with("lesser", magnitude, 0x1p-126), tiny, normal});
 }
 
-/// Keeps the low half of a 32-bit integer, with that half's sign if the type has one.
-Value wrap_to_16_bits(Node& n, const Value& x) { return n.call_with("div", n.call_with("mul", x, 1 << 16), 1 << 16); }
+/// Keeps the low bits of a 32-bit integer, with their sign if the type has one.
+Value wrap_to(Node& n, const Value& x, int bits) {
+  const int shift = 1 << (32 - bits);
+  return n.call_with("div", n.call_with("mul", x, shift), shift);
+}
 
-/// Dequantizing is all that can be done with a 4-bit tensor.
-Value unpack_nibbles(Node& n, const Value& x) {
-  const Extents ones(x.rank(), 1);
-  const Value scale = n.reshape(n.scalar(DataType::kFloat32, 1), to_shape(ones));
-  return n.call("dequantizeLinear", {x, scale, n.constant(Tensor::zeros(x.type, ones))});
+/// Quantizing is the only way to make a 4-bit tensor.
+Value to_four_bits(Node& n, const Value& x, DataType type) {
+  const Value whole = n.cast(x, type == DataType::kInt4 ? DataType::kInt32 : DataType::kUint32);
+  return quantize(n, n.cast(wrap_to(n, whole, 4), DataType::kFloat32), {n.scalar(DataType::kFloat32, 1)}, {{type}});
 }
 
 /// A double holds integers that the float32 in its place would round. Those stop the run. Sizes are taken on trust.
@@ -45,14 +48,18 @@ Value cast_to(Node& n, const InnerType& type) {
   const Value& source = n.input(0);
   const bool is_same = source.type == type.storage && source.emulates == type.emulates;
   if (is_same && (source.is_bool || !type.is_bool)) return typed(source, type);
-  if (is_packed(type.storage)) fail(ErrorCode::kNotSupported, "a cast to {} is not supported", type.storage);
+  if (is_packed(type.storage) && is_float(source.type)) {
+    // With so few values to land on, it matters that ONNX leaves the result open for all the others.
+    fail(ErrorCode::kNotSupported, "a cast of floats to {} is not supported; QuantizeLinear is", type.storage);
+  }
 
   Value x = typed(source, {{source.type}});
-  if (is_packed(x.type)) x = n.cast(unpack_nibbles(n, x), is_float(type.storage) ? type.storage : DataType::kInt32);
+  if (is_packed(x.type)) x = n.cast(centered(n, x), is_float(type.storage) ? type.storage : DataType::kInt32);
+  if (is_packed(type.storage)) return to_four_bits(n, x, type.storage);
   if (type.emulates == Emulated::kDouble) require_exact_as_float(n, x);
   x = type.is_bool ? n.call_with("notEqual", x, 0) : n.cast(x, type.storage);
   if (type.emulates == Emulated::kBfloat16) x = round_to_bfloat16(n, x);
-  if (is_integer(type.emulates)) x = wrap_to_16_bits(n, x);
+  if (is_integer(type.emulates)) x = wrap_to(n, x, 16);
   return typed(x, type);
 }
 

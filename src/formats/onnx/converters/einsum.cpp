@@ -27,7 +27,7 @@ constexpr std::string_view kEllipsis = "...";
 bool has_label(const Labels& labels, int label) { return std::ranges::count(labels, label) > 0; }
 
 template <typename Predicate>
-Labels labels_where(Labels labels, Predicate keep) {
+Labels labels_where(Labels labels, const Predicate& keep) {
   std::erase_if(labels, std::not_fn(keep));
   return labels;
 }

@@ -18,11 +18,30 @@ Axes trailing_axes(Node& n) {
   return axis_range(normalize_axis(n.integer("axis", -1), rank), rank);
 }
 
-Value batch_normalization(Node& n) {
+/// Normalizes by the batch's own statistics, and moves the running ones toward them.
+Values batch_normalization_in_training(Node& n) {
+  const Value x = widened(n, n.input(0));
+  check_rank(x, {.min = 2}, "the input");
+  const Axes axes = other_axes({1}, x.rank());
+  const Value offsets = n.call("sub", {x, mean_over(n, x, axes)});
+  const Value mean = n.reshape(mean_over(n, x, axes), {x.shape[1]});
+  const Value variance = n.reshape(mean_over(n, n.call("mul", {offsets, offsets}), axes), {x.shape[1]});
+  const Value y =
+      n.call("batchNormalization", {x, mean, variance, widened(n, n.input(1)), widened(n, n.input(2))}, {epsilon(n)});
+  const double momentum = n.real("momentum", 0.9F);
+  const auto updated = [&](const Value& running, const Value& current) {
+    const Value kept = n.call_with("mul", widened(n, running), momentum);
+    return n.cast(n.call("add", {kept, n.call_with("mul", current, 1 - momentum)}), running.type);
+  };
+  return {n.cast(y, n.input(0).type), updated(n.input(3), mean), updated(n.input(4), variance)};
+}
+
+Results batch_normalization(Node& n) {
+  if (n.flag("training_mode")) return batch_normalization_in_training(n);
   n.ignore("momentum");
   n.expect("spatial", 1);
-  n.expect("training_mode", 0);
-  if (n.output_count() > 1) fail(ErrorCode::kNotSupported, "the outputs of training mode are not supported");
+  if (n.output_count() > 1)
+    fail(ErrorCode::kNotSupported, "more outputs than one, without training_mode, are not supported");
   // The parameters may be float32 beside float16 data.
   DataType type = n.input(0).type;
   for (const auto& input : n.inputs()) type = input->type == DataType::kFloat32 ? input->type : type;

@@ -99,11 +99,9 @@ Value unpack_codes(Node& n) {
   return permuted(n, n.cast(part_of(n, digits, digits.rank() - 1, 0, count), DataType::kUint8), inverse(order));
 }
 
-/// Reads GGUF's blocks of 32 numbers, a field at a time. Every value has a row for each block.
+/// Reads GGUF's blocks, a field at a time. Every value has a row for each block.
 class BlockReader {
  public:
-  static constexpr int64_t kNumbers = 32;
-
   BlockReader(Node& n, const Dim& blocks, int64_t block_bytes)
       : n_(n), bytes_(n.reshape(conformed(n, n.input(0), {blocks * block_bytes}, "x"), {blocks, block_bytes})) {}
 
@@ -118,12 +116,16 @@ class BlockReader {
     return widened(n_, looked_up(n_, n_.constant(all), from_digits(n_, bytes(2), 256, 2)));
   }
 
-  /// The low nibbles of 16 bytes come before the high ones.
-  Value nibbles() {
+  /// Codes of `bits` bits from `runs` runs of `length` bytes. A run gives the lowest code of each byte, then the next.
+  Value planes(int bits, int64_t runs, int64_t length) {
     const Dim& blocks = bytes_.shape[0];
-    const Value pairs = n_.reshape(to_digits(n_, bytes(kNumbers / 2), 16, 2), {blocks, kNumbers / 2, 2});
-    return n_.reshape(transposed(n_, pairs), {blocks, kNumbers});
+    const int64_t per_byte = 8 / bits;
+    const Value codes = to_digits(n_, bytes(runs * length), 1 << bits, per_byte);
+    return n_.reshape(transposed(n_, n_.reshape(codes, {blocks, runs, length, per_byte})),
+                      {blocks, runs * length * per_byte});
   }
+
+  Value nibbles() { return planes(4, 1, 16); }
 
   Value five_bit_codes() {
     const Value fifth_bits = to_digits(n_, bytes(4), 2, 8);
@@ -144,9 +146,24 @@ Value decoded_by(Node& n, const Value& codes, int count, Meaning meaning) {
   return looked_up(n, n.constant(table), codes);
 }
 
-Value decode_blocks(Node& n, std::string_view format, const Dim& blocks) {
+/// 16 groups of 16 numbers. Each group has a multiple of the block's scale, and one of its offset.
+Value decode_q2_k(Node& n, const Dim& blocks) {
+  BlockReader block(n, blocks, 84);
+  const auto in_groups = [&](const Value& x, int size) {
+    return n.reshape(n.cast(x, DataType::kFloat32), {blocks, 16, size});
+  };
+  const Value multiples = block.planes(4, 1, 16);
+  const Value codes = in_groups(block.planes(2, 2, 32), 16);
+  const Value scales = n.call("mul", {block.half(), n.cast(part_of(n, multiples, 1, 0, 16), DataType::kFloat32)});
+  const Value offsets = n.call("mul", {block.half(), n.cast(part_of(n, multiples, 1, 16, 16), DataType::kFloat32)});
+  return n.call("sub", {n.call("mul", {in_groups(scales, 1), codes}), in_groups(offsets, 1)});
+}
+
+Value decode_blocks(Node& n, std::string_view format, const Dim& numbers) {
   static constexpr std::array kLevels = {-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113};
   static constexpr std::array kTwiceFloat4 = {0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
+  if (format == "q2_k") return decode_q2_k(n, floor_div(numbers, 256));
+  const Dim blocks = floor_div(numbers, 32);
   if (format == "mxfp4") {
     BlockReader block(n, blocks, 17);
     const Value scale =
@@ -177,11 +194,10 @@ Value decode_blocks(Node& n, std::string_view format, const Dim& blocks) {
 
 Value dequantize_packed(Node& n) {
   n.required<std::string_view>("format");
-  const std::string_view format = n.choice(
-      "format", {"gguf:q4_0", "gguf:q4_1", "gguf:q5_0", "gguf:q5_1", "gguf:q8_0", "gguf:iq4_nl", "gguf:mxfp4"});
+  const std::string_view format = n.choice("format", {"gguf:q4_0", "gguf:q4_1", "gguf:q5_0", "gguf:q5_1", "gguf:q8_0",
+                                                      "gguf:q2_k", "gguf:iq4_nl", "gguf:mxfp4"});
   const Shape shape = to_shape(n.required<Extents>("shape"));
-  const Value y =
-      decode_blocks(n, format.substr(format.find(':') + 1), floor_div(element_count(shape), BlockReader::kNumbers));
+  const Value y = decode_blocks(n, format.substr(format.find(':') + 1), element_count(shape));
   return n.cast(n.reshape(y, shape), element_type(n.integer("output_dtype", 1)).storage);
 }
 
