@@ -45,6 +45,9 @@ class Formula : public Value {
   [[nodiscard]] Formula at_least(const Term& other) const { return with("max", other); }
   [[nodiscard]] Formula at_most(const Term& other) const { return with("min", other); }
   [[nodiscard]] Formula clamped(const Term& low, const Term& high) const { return at_least(low).at_most(high); }
+  friend Formula floor(const Formula& x) { return x.apply("floor"); }
+  friend Formula ceil(const Formula& x) { return x.apply("ceil"); }
+  friend Formula abs(const Formula& x) { return x.apply("abs"); }
   /// This where `condition` holds, and `otherwise` elsewhere.
   [[nodiscard]] Formula where(const Value& condition, const Term& otherwise) const;
 
@@ -76,9 +79,5 @@ class Formula : public Value {
  private:
   Emitter* emitter_;
 };
-
-inline Formula floor(const Formula& x) { return x.apply("floor"); }
-inline Formula ceil(const Formula& x) { return x.apply("ceil"); }
-inline Formula abs(const Formula& x) { return x.apply("abs"); }
 
 }  // namespace weft::onnx
