@@ -13,8 +13,9 @@ def print_setting(subject: str, limits: dict[int, Limits]) -> None:
     print(f"{cpu_name()}; {versions}")
     for threads, limit in limits.items():
         print(
-            f"Limits on {threads} thread{'s' if threads > 1 else ''}: {limit.flops_per_second / 1e9:.0f} GFLOP/s in float32 "
-            f"({limit.instruction_set}), {limit.bytes_per_second / 1e9:.1f} GB/s from memory"
+            f"Limits on {threads} thread{'s' if threads > 1 else ''}: "
+            f"{limit.flops_per_second / 1e9:.0f} GFLOP/s in float32 ({limit.instruction_set}), "
+            f"{limit.bytes_per_second / 1e9:.1f} GB/s from memory"
         )
     print()
 

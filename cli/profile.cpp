@@ -54,7 +54,7 @@ class Rows {
       own.floor = std::max(own.flops / limits.flops_per_second, own.bytes / limits.bytes_per_second);
       own.print(total, text("{}{} {}  {}", times == 1 ? "" : text("{:g} x ", times), row.step.kind, row.step.result,
                             join(row.step.sources)));
-      kinds[row.step.kind] += own;
+      kinds[row.step.kind.find('+') == std::string::npos ? row.step.kind : "chain"] += own;
       all += own;
     }
     print_line("");

@@ -20,7 +20,7 @@ def difference(save_model):
 
 @pytest.fixture
 def photo():
-    """Smooth, so that decoders and resamplers may differ only in their rounding, and unlike each of its mirror images."""
+    """Smooth, so that decoders and resamplers differ only in their rounding, and unlike its mirror images."""
     y, x = np.mgrid[:48, :64]
     return Image.fromarray(np.dstack([x * 4, y * 5, 255 - x * 2 - y]).astype(np.uint8))
 

@@ -15,12 +15,12 @@ class Pair:
         self.oracle = load_onnxruntime(path, 1, {})
         self.name = f"{path.parent.name}/{path.name}"
 
-    def __call__(self, tolerance=TOLERANCE, **offered):
+    def __call__(self, **offered):
         inputs = {port.name: offered[port.name] for port in self.graph.inputs}
         outputs = self.graph.run(inputs)
         error = relative_error(list(outputs.values()), list(self.oracle(inputs)))
         print(f"{self.name} on {next(iter(inputs.values())).shape}: {error:.1e}")
-        assert error <= tolerance
+        assert error <= TOLERANCE
         return outputs
 
     def empty_past(self, batch):

@@ -365,3 +365,10 @@ def test_nesting_has_a_limit(tmp_path):
         nested = choice("c", "y", [nested], [node("Abs", "x")])
     with pytest.raises(weftnn.Error, match="nested more than 32 deep"):
         load(make_model([nested], [FLAG, declare("x", [1])]), tmp_path)
+
+
+def test_the_input_of_a_branch_that_does_not_run_may_have_any_length(tmp_path):
+    branch = choice("c", "y", [node("Neg", "past", "a")], [node("Abs", "x", "b")])
+    model = make_model([branch], [FLAG, declare("x", ["batch", "n"]), declare("past", ["batch", "n"])])
+    feeds = flags(x=random(2, 3), past=random(2, 0)) + flags(x=random(1, 1), past=random(1, 5))
+    assert_matches_onnxruntime(model, tmp_path, "cpu", *feeds)

@@ -1,7 +1,5 @@
 #include "formats/onnx/import.h"
 
-#include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -9,6 +7,7 @@
 #include "core/error.h"
 #include "core/system.h"
 #include "formats/onnx/converters/converters.h"
+#include "formats/onnx/input_sizes.h"
 #include "formats/onnx/scope.h"
 
 namespace weft::onnx {
@@ -59,8 +58,8 @@ namespace {
 
 class Importer {
  public:
-  Importer(std::optional<int64_t> opset, TensorReader& tensors, const Functions& functions, const LoadOptions& options)
-      : options_(options), workshop_{builder_, tensors, functions}, scope_(workshop_, opset) {}
+  Importer(const ModelProto& model, TensorReader& tensors, const Functions& functions, const LoadOptions& options)
+      : sizes_(model.graph, options), workshop_{builder_, tensors, functions}, scope_(workshop_, model.opset) {}
 
   Graph import(const GraphProto& graph) && {
     add_inputs(scope_.add_initializers(graph));
@@ -93,10 +92,6 @@ class Importer {
 
   void add_inputs(const std::vector<ValueInfoProto>& inputs) {
     for (const ValueInfoProto& input : inputs) {
-      if (!input.shape) continue;
-      for (const auto& dimension : *input.shape) size_names_.emplace(dimension.param);
-    }
-    for (const ValueInfoProto& input : inputs) {
       const auto [descriptor, is_bool] = within(text("input {}", quote(input.name)), [&] { return describe(input); });
       scope_.define(input.name, {descriptor, builder_.input(std::string(input.name), descriptor), is_bool});
     }
@@ -111,32 +106,24 @@ class Importer {
       // Some exporters write 0 for a size that they don't know. A list of axes or sizes, though, may well be empty.
       if (size > 0 || (size == 0 && type == DataType::kInt64 && input.shape->size() == 1)) {
         shape.emplace_back(*size);
-      } else if (name.empty() || name == "?" || name == "-1") {
-        shape.push_back(fresh_size(text("{}_dim{}", input.name, shape.size())));
       } else {
-        shape.push_back(options_.size(std::string(name)));
+        shape.push_back(sizes_.named(input, shape.size()));
       }
     }
     return {{type, shape}, is_bool};
   }
 
-  Dim fresh_size(std::string name) {
-    while (!size_names_.insert(name).second) name += '_';
-    return options_.size(name);
-  }
-
-  const LoadOptions& options_;
+  InputSizes sizes_;
   Builder builder_;
   Workshop workshop_;
   Scope scope_;
-  std::set<std::string> size_names_;
 };
 
 Graph import_bytes(std::span<const std::byte> bytes, TensorReader tensors, const LoadOptions& options) {
   const ModelProto model = parse_model({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   const Functions functions(model);
   check_operators(model.graph, functions);
-  return Importer(model.opset, tensors, functions, options).import(model.graph);
+  return Importer(model, tensors, functions, options).import(model.graph);
 }
 
 }  // namespace
