@@ -102,7 +102,7 @@ test-sanitize: configure-unity
 # The further parts of `make test-all`
 
 test-models: configure $(VENV)/bench.installed
-	cmake --build $(BUILD) -j $(JOBS) --target weftnn_python
+	cmake --build $(BUILD) -j $(JOBS) --target weftnn_python weftnn_cli
 	$(VENV)/bin/pytest --quiet tests/models
 
 test-install: setup

@@ -1,11 +1,16 @@
 """What weftnn exports gives the right values in ONNX Runtime, with its default optimisations."""
 
+import subprocess
 from functools import partial
 
+import onnx
 import onnxruntime
 import pytest
 import weftnn
 
+from bench.accuracy import TOLERANCE, relative_error
+from bench.inputs import sentence_inputs
+from bench.models import MODELS
 from tests.conformance import wpt
 from tests.onnx_export import cases
 
@@ -39,3 +44,16 @@ def test_conformance(path, tmp_path):
 @pytest.mark.parametrize("draw", cases.CASES)
 def test_onnxruntime_agrees(draw, tmp_path):
     cases.check(draw, tmp_path, load_session)
+
+
+def test_minilm_survives_a_round_trip(pytestconfig, tmp_path):
+    original, exported = MODELS["minilm-128"].path(), tmp_path / "model.onnx"
+    subprocess.run([pytestconfig.rootpath / "build/release/weftnn", "convert", original, exported], check=True)
+    onnx.checker.check_model(exported, full_check=True)
+    before, after, graph = load_session(original), load_session(exported), weftnn.load(exported)
+    assert graph.inputs == weftnn.load(original).inputs
+    for length, batch in ((7, 1), (33, 3)):
+        inputs = sentence_inputs(length, batch)
+        expected = before(inputs)
+        assert relative_error(after(inputs), expected) <= TOLERANCE
+        assert relative_error(list(graph.run(inputs).values()), expected) <= TOLERANCE
