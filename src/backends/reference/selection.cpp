@@ -13,7 +13,8 @@ Offsets ranking(const std::vector<T>& values, bool largest) {
   const auto less = [&](int64_t a, int64_t b) { return !is_nan(values[a]) && !(values[a] >= values[b]); };
   Offsets order(values.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [&](int64_t a, int64_t b) { return largest ? less(b, a) : less(a, b); });
+  std::ranges::sort(order,
+                    [&](int64_t a, int64_t b) { return less(a, b) == less(b, a) ? a < b : less(b, a) == largest; });
   return order;
 }
 

@@ -60,7 +60,7 @@ Value bit_cast(Node& n) {
   return type.is_bool ? as_bool(n.call_with("notEqual", bits, 0)) : bits;
 }
 
-Value abs(Node& n) {
+Value absolute(Node& n) {
   const Value& x = n.input(0);
   return kSignedTypes.contains(x.type) ? n.call("abs", {x}) : x;
 }
@@ -87,7 +87,7 @@ Value with_dtype(Node& n, const Value& x, ElementType fallback) {
 
 Converters elementwise_converters() {
   return {
-      {"Abs", abs},
+      {"Abs", absolute},
       {"Add", binary("add")},
       {"And", predicate("logicalAnd")},
       {"BitCast", bit_cast},
