@@ -11,13 +11,14 @@ using prim::Value;
 using prim::Values;
 using enum prim::Opcode;
 
-bool has_bound(const Call& call, std::string_view name) {
-  return call.has_option(name) && !std::isnan(call.real(name));
+/// A bound is cast to the data's type. As a float NaN bounds nothing, but as an integer it is 0.
+bool has_bound(const Call& call, std::string_view name, DataType type) {
+  return call.has_option(name) && !std::isnan(call.number(name).rounded_to(type).as<double>());
 }
 
 Descriptors infer_clamp(Check& check) {
-  if (has_bound(check, "minValue") && has_bound(check, "maxValue")) {
-    const DataType type = check.input().type;
+  const DataType type = check.input().type;
+  if (has_bound(check, "minValue", type) && has_bound(check, "maxValue", type)) {
     const Number low = check.number("minValue").rounded_to(type);
     const Number high = check.number("maxValue").rounded_to(type);
     const bool crossed = with_type(type, [&]<typename T>(T) {
@@ -31,8 +32,8 @@ Descriptors infer_clamp(Check& check) {
 
 Values lower_clamp(const Lowering& call) {
   Value x = call.input();
-  if (has_bound(call, "minValue")) x = maximum(x, call.number("minValue"));
-  if (has_bound(call, "maxValue")) x = minimum(x, call.number("maxValue"));
+  if (has_bound(call, "minValue", x->type())) x = maximum(x, call.number("minValue"));
+  if (has_bound(call, "maxValue", x->type())) x = minimum(x, call.number("maxValue"));
   return {x};
 }
 

@@ -183,7 +183,7 @@ TEST(Elementwise, Clamp) {
     const Value x = rotating_specials(type);
     Values outputs;
     for (const Options& options : bounds) outputs.push_back(op("clamp", {x}, options));
-    if (is_float(type)) outputs.push_back(op("clamp", {x}, {{"minValue", kNan}, {"maxValue", kNan}}));
+    outputs.push_back(op("clamp", {x}, {{"minValue", kNan}, {"maxValue", kNan}}));
     check(outputs, kExact);
   }
 }

@@ -52,7 +52,8 @@ Value convert(const Step& s) {
 Value clamp(const Step& s) {
   // A bound that Clip isn't given is the largest finite value.
   const auto bound = [&](std::string_view name, Number none) {
-    return s.has_option(name) && !std::isnan(s.real(name)) ? s.number(name) : none;
+    const Number given = s.has_option(name) ? s.number(name).rounded_to(s.result().type) : none;
+    return std::isnan(given.as<double>()) ? none : given;
   };
   return clip(s.input(), bound("minValue", -kInfinity), bound("maxValue", kInfinity));
 }
