@@ -41,6 +41,16 @@ template <typename... Args>
   fail(ErrorCode::kInvalidArgument, pattern, args...);
 }
 
+/// Runs `action`, and makes its errors start with `place`.
+template <typename Place, typename Action>
+auto within(const Place& place, Action action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw error.within(text("{}", place));
+  }
+}
+
 /// Checks an invariant that no input can break.
 inline void ensure(bool holds, const char* invariant) {
   if (!holds) fail(ErrorCode::kInternal, "internal error, please report it: expected that {}", invariant);

@@ -12,7 +12,7 @@ namespace weft {
 Graph load_model(const std::filesystem::path& path, const LoadOptions& options) {
   const std::string extension = extension_of(path);
   if (extension == ".onnx") return onnx::import_model(path, options);
-  const MappedFile file = locate_errors(path.string(), [&] { return MappedFile(path); });
+  const MappedFile file = within(path.string(), [&] { return MappedFile(path); });
   const bool is_webnn = extension == ".webnn" || extension == ".json" || webnn::is_document(file.bytes());
   return is_webnn ? webnn::load(file.bytes(), path, options) : onnx::import_model(path, options);
 }

@@ -48,14 +48,4 @@ struct Place {
   friend std::string to_string(const Place& place);
 };
 
-/// Runs `action`, and makes its errors start with `place`.
-template <typename Where, typename Action>
-auto locate_errors(const Where& place, Action action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    throw error.within(text("{}", place));
-  }
-}
-
 }  // namespace weft

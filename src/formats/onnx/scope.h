@@ -72,14 +72,4 @@ class Scope {
   std::unordered_map<std::string_view, Entry> entries_;
 };
 
-/// Runs `action`, and makes sure that its errors say where they happened.
-template <typename Action>
-auto within(const std::string& place, Action action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    throw error.within(place);
-  }
-}
-
 }  // namespace weft::onnx

@@ -13,7 +13,7 @@ namespace weft::webnn {
 namespace {
 
 Tensor from_bytes(const Place& place, DataType type, const Extents& extents, const json::Bytes& bytes) {
-  return locate_errors(place, [&] { return stored_tensor(type, extents, bytes, nullptr); });
+  return within(place, [&] { return stored_tensor(type, extents, bytes, nullptr); });
 }
 
 json::Bytes from_base64(const json::Value& encoded) {

@@ -30,7 +30,7 @@ class GraphReader {
 
     std::vector<std::pair<std::string, OperandId>> outputs;
     for (const auto& [name, value] : document_["outputs"].object()) outputs.emplace_back(name, operand(value));
-    Graph graph = locate_errors(document_["outputs"].place, [&] { return std::move(builder_).build(outputs); });
+    Graph graph = within(document_["outputs"].place, [&] { return std::move(builder_).build(outputs); });
     if (const json::Value* extras = document_.find(kExtrasKey)) read_extras(*extras, sizes_, graph.signature);
     return graph;
   }
@@ -53,7 +53,7 @@ class GraphReader {
       if (!dim.constant() && most < kUnbounded) bounds.emplace_back(size_name, most);
     }
     const Place& place = declaration.place;
-    define(name, place, locate_errors(place, [&] { return builder_.input(name, descriptor, bounds); }));
+    define(name, place, within(place, [&] { return builder_.input(name, descriptor, bounds); }));
   }
 
   void add_constant(const json::Member& constant) {
@@ -62,7 +62,7 @@ class GraphReader {
     const Place& place = declaration.place;
     const DataType type = parse_data_type(declaration["dataType"]);
     const Extents extents = declaration["shape"].counts();
-    const int64_t bytes = locate_errors(place, [&] { return byte_size(type, extents); });
+    const int64_t bytes = within(place, [&] { return byte_size(type, extents); });
 
     if (const std::string* reference = weights_reference(constant)) {
       return define(name, place, read_weights(*reference, place, type, extents));
@@ -75,12 +75,12 @@ class GraphReader {
     }
     const Operands scalar = {builder_.constant(read_inline(init, type, {}))};
     const Options options = {{"newShape", to_shape(extents)}};
-    define(name, place, locate_errors(place, [&] { return builder_.call("expand", scalar, options, name)[0]; }));
+    define(name, place, within(place, [&] { return builder_.call("expand", scalar, options, name)[0]; }));
   }
 
   Tensor read_weights(const std::string& reference, const Place& place, DataType type, const Extents& extents) {
     if (!weights_) weights_.emplace(path_);
-    const std::optional<Tensor> found = locate_errors(place, [&] { return weights_->read(reference, type, extents); });
+    const std::optional<Tensor> found = within(place, [&] { return weights_->read(reference, type, extents); });
     if (found) return *found;
     if (!options_.allow_missing_weights) place.reject("the weights {} {}", quote(reference), weights_->why_missing());
     if (options_.missing_weights != nullptr) options_.missing_weights->push_back(reference);
@@ -115,7 +115,7 @@ class GraphReader {
       }
     }
     const std::string label = arguments.label.value_or(node.find("id") != nullptr ? node["id"].string() : "");
-    return locate_errors(node.place, [&] { return builder_.call(op.name, operands, arguments.options, label); });
+    return within(node.place, [&] { return builder_.call(op.name, operands, arguments.options, label); });
   }
 
   static void check_result_count(const json::Value& node, const json::List& names, size_t count) {
@@ -124,7 +124,7 @@ class GraphReader {
   }
 
   void define(const std::string& name, const Place& place, Tensor tensor) {
-    define(name, place, locate_errors(place, [&] { return builder_.constant(std::move(tensor)); }));
+    define(name, place, within(place, [&] { return builder_.constant(std::move(tensor)); }));
   }
 
   void define(const std::string& name, const Place& place, OperandId id) {

@@ -97,7 +97,7 @@ Shape read_new_shape(const json::Value& value, const Shape& input, SizeReader& s
   for (auto item = items.begin(); item != items.end(); ++item) shape.push_back(item == open ? 1 : sizes.read(*item));
   if (open == items.end()) return shape;
   Dim& size = shape[open - items.begin()];
-  size = locate_errors(value.place, [&] { return floor_div(element_count(input), element_count(shape)); });
+  size = within(value.place, [&] { return floor_div(element_count(input), element_count(shape)); });
   if (open->is<json::Object>()) sizes.define((*open)["name"].string(), size);
   return shape;
 }

@@ -85,7 +85,7 @@ class WeightsFile {
   bool open_foreign_file() {
     const std::optional<fs::path> existing = first_existing({path_});
     if (!existing) return false;
-    older_file_ = locate_errors(existing->string(), [&] { return std::make_shared<const MappedFile>(*existing); });
+    older_file_ = within(existing->string(), [&] { return std::make_shared<const MappedFile>(*existing); });
     safetensors::Archive older = safetensors::parse(existing->string(), older_file_->bytes());
     if (older.metadata.contains(kOwnMark)) return false;
     archive_ = std::move(older);
@@ -141,7 +141,7 @@ class WeightsFile {
 SaveReport save(const Graph& graph, const fs::path& path, Form form, const SaveOptions& options) {
   SaveReport report = {.files = {path}, .renamed = {}};
   WeightsFile weights(path);
-  const std::string contents = locate_errors(path.string(), [&] {
+  const std::string contents = within(path.string(), [&] {
     const auto store = [&](const std::string& name, const Tensor& tensor) { return weights.store(name, tensor); };
     return write_graph(graph, path.stem().string(), form, options, store, report.renamed);
   });

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 fs::path with_suffix(fs::path graph, std::string_view suffix) { return graph.replace_extension() += suffix; }
 
 SharedFile open_sibling(const fs::path& graph, const fs::path& sibling) {
-  return locate_errors(sibling.string(), [&] { return open_beside(graph, sibling.filename()); });
+  return within(sibling.string(), [&] { return open_beside(graph, sibling.filename()); });
 }
 
 std::vector<safetensors::Entry> parse_manifest(const TextFile& file, std::span<const std::byte> blob) {
@@ -123,7 +123,7 @@ Weights::Weights(const fs::path& graph) {
 std::optional<Tensor> Weights::read(const std::string& reference, DataType type, const Extents& extents) const {
   const safetensors::Entry* entry = find(reference);
   if (entry == nullptr) return std::nullopt;
-  return locate_errors(text("{} in {}", quote(entry->name), file_name_), [&] {
+  return within(text("{} in {}", quote(entry->name), file_name_), [&] {
     if (!is_blob_) return from_safetensors(*entry, type, extents);
     const bool is_loose = is_packed(type) && std::ssize(entry->bytes) == element_count(extents);
     return is_loose ? from_loose_nibbles(type, extents, entry->bytes)
