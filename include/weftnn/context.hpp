@@ -237,6 +237,15 @@ class MLContext : public detail::Handle<weftnn_context, weftnn_context_release> 
     return steps;
   }
 
+  /// Returns the outputs as new readable and writable tensors. It suits outputs whose sizes depend on values.
+  [[nodiscard]] std::map<std::string, MLTensor> run(const MLGraph& graph, MLSpan<MLNamedTensor> inputs) const {
+    std::vector<MLNamedTensor> made(weftnn_graph_outputs(graph).count);
+    detail::check(weftnn_context_run(*this, graph, inputs.data(), inputs.size(), made.data(), made.size()));
+    std::map<std::string, MLTensor> outputs;
+    for (const auto& [name, tensor] : made) outputs.emplace(name, MLTensor(tensor));
+    return outputs;
+  }
+
   /// Destroys its graphs and tensors too.
   void destroy() const { weftnn_context_destroy(*this); }
 

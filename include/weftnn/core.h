@@ -211,6 +211,10 @@ weftnn_status weftnn_context_load_from_memory(weftnn_context* context, const voi
 weftnn_status weftnn_context_dispatch(weftnn_context* context, const weftnn_graph* graph,
                                       const weftnn_named_tensor* inputs, size_t input_count,
                                       const weftnn_named_tensor* outputs, size_t output_count);
+/// Fills in a new readable and writable tensor for each of weftnn_graph_outputs, which the caller releases. Unlike a
+/// dispatch, it needs no shapes beforehand, so it suits outputs whose sizes depend on values.
+weftnn_status weftnn_context_run(weftnn_context* context, const weftnn_graph* graph, const weftnn_named_tensor* inputs,
+                                 size_t input_count, weftnn_named_tensor* outputs, size_t output_count);
 
 /// One step of a profiled dispatch.
 typedef struct weftnn_step {
@@ -234,7 +238,8 @@ weftnn_status weftnn_context_profile(weftnn_context* context, const weftnn_graph
 /// These point into the handle.
 weftnn_ports weftnn_graph_inputs(const weftnn_graph* graph);
 weftnn_ports weftnn_graph_outputs(const weftnn_graph* graph);
-/// Takes every input, in any order, and fills in one shape for each of weftnn_graph_outputs.
+/// Takes every input, in any order, and fills in one shape for each of weftnn_graph_outputs. Gives
+/// WEFTNN_NOT_SUPPORTED if any is known only in mid-run.
 weftnn_status weftnn_graph_compute_shapes(const weftnn_graph* graph, const weftnn_named_shape* inputs,
                                           size_t input_count, weftnn_named_shape* outputs, size_t output_count);
 void weftnn_graph_destroy(weftnn_graph* graph);

@@ -145,4 +145,21 @@ void Context::dispatch(const ContextGraph& graph, std::span<const TensorArgument
   graph.use()->dispatch(*this, inputs, outputs);
 }
 
+std::vector<std::shared_ptr<ContextTensor>> Context::run(const ContextGraph& graph,
+                                                         std::span<const TensorArgument> inputs) {
+  if (&graph.context() != this) fail("the graph is from another context");
+  check_usable();
+  std::vector<NamedTensor> named;
+  for (const auto& [name, tensor] : inputs) {
+    if (tensor == nullptr) fail("input {} is null", quote(name));
+    named.push_back({std::string(name), *tensor->use(this, "input", name)});
+  }
+  std::vector<std::shared_ptr<ContextTensor>> outputs;
+  for (Tensor& output : graph.run(named)) {
+    TensorDescriptor descriptor{output.type(), output.extents(), true, true, true};
+    outputs.push_back(add_member<ContextTensor>(std::move(descriptor), false, std::move(output)));
+  }
+  return outputs;
+}
+
 }  // namespace weft

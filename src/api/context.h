@@ -62,6 +62,8 @@ class Context : public std::enable_shared_from_this<Context> {
   /// Returns when the outputs are written. At sizes that the graph has met lately, it allocates nothing.
   void dispatch(const ContextGraph& graph, std::span<const TensorArgument> inputs,
                 std::span<const TensorArgument> outputs) const;
+  /// Returns the outputs as new readable and writable tensors, in the signature's order, so it needs no shapes.
+  std::vector<std::shared_ptr<ContextTensor>> run(const ContextGraph& graph, std::span<const TensorArgument> inputs);
 
   /// Destroys the graphs and tensors too.
   void destroy();

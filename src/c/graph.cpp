@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <memory_resource>
 
 #include "backends/profile.h"
@@ -9,6 +10,24 @@
 
 using namespace weft;
 using namespace weft::c;
+
+namespace {
+
+TensorArgument to_argument(const weftnn_named_tensor& named) {
+  return {required_text(named.name, "a tensor's name"), named.tensor != nullptr ? named.tensor->tensor.get() : nullptr};
+}
+
+/// Throws unless the caller's list has one place for each.
+template <typename T>
+const std::vector<weftnn_port>& output_ports(const weftnn_graph* graph, T* places, size_t count) {
+  const std::vector<weftnn_port>& ports = required(graph, "the graph").outputs;
+  if (items(places, count, "the list of outputs").size() != ports.size()) {
+    fail("there is room for {} outputs, but the model gives {}", count, ports.size());
+  }
+  return ports;
+}
+
+}  // namespace
 
 weftnn_graph::weftnn_graph(std::shared_ptr<ContextGraph> compiled) : graph(std::move(compiled)) {
   const Signature& signature = graph->signature();
@@ -47,14 +66,26 @@ weftnn_status weftnn_context_dispatch(weftnn_context* context, const weftnn_grap
                               items(outputs, output_count, "the list of outputs")};
     arguments.reserve(input_count + output_count);
     for (const auto given : lists) {
-      for (const auto& [name, handle] : given) {
-        arguments.push_back(
-            {required_text(name, "a tensor's name"), handle != nullptr ? handle->tensor.get() : nullptr});
-      }
+      for (const weftnn_named_tensor& named : given) arguments.push_back(to_argument(named));
     }
     required(context, "the context")
         .context->dispatch(*required(graph, "the graph").graph, std::span(arguments).first(input_count),
                            std::span(arguments).last(output_count));
+  });
+}
+
+weftnn_status weftnn_context_run(weftnn_context* context, const weftnn_graph* graph, const weftnn_named_tensor* inputs,
+                                 size_t input_count, weftnn_named_tensor* outputs, size_t output_count) {
+  return guarded([&] {
+    const std::vector<weftnn_port>& ports = output_ports(graph, outputs, output_count);
+    std::vector<TensorArgument> arguments;
+    for (const weftnn_named_tensor& input : items(inputs, input_count, "the list of inputs"))
+      arguments.push_back(to_argument(input));
+    std::vector<std::unique_ptr<weftnn_tensor>> handles;
+    for (auto& tensor : required(context, "the context").context->run(*graph->graph, arguments)) {
+      handles.emplace_back(std::make_unique<weftnn_tensor>())->tensor = std::move(tensor);
+    }
+    for (size_t i = 0; i < ports.size(); ++i) outputs[i] = {ports[i].name, handles[i].release()};
   });
 }
 
@@ -89,10 +120,7 @@ weftnn_status weftnn_graph_compute_shapes(const weftnn_graph* graph, const weftn
                                           size_t input_count, weftnn_named_shape* outputs, size_t output_count) {
   static_assert(WEFTNN_MAX_RANK == kMaxRank);
   return guarded([&] {
-    const std::vector<weftnn_port>& ports = required(graph, "the graph").outputs;
-    if (items(outputs, output_count, "the list of outputs").size() != ports.size()) {
-      fail("there is room for {} outputs, but the model gives {}", output_count, ports.size());
-    }
+    const std::vector<weftnn_port>& ports = output_ports(graph, outputs, output_count);
     std::vector<NamedExtents> given;
     for (const weftnn_named_shape& input : items(inputs, input_count, "the list of inputs")) {
       const std::string name = required_text(input.name, "an input's name");

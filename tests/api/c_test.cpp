@@ -120,11 +120,11 @@ TEST(Nulls, AreRefusedOrIgnoredByEveryFunction) {
   };
   expect_refused(weftnn_context_create, weftnn_context_op_support_limits, weftnn_context_create_tensor,
                  weftnn_context_import_tensor, weftnn_context_create_constant_tensor, weftnn_context_write_tensor,
-                 weftnn_context_read_tensor, weftnn_context_load, weftnn_context_dispatch, weftnn_graph_compute_shapes,
-                 weftnn_builder_create, weftnn_builder_input, weftnn_builder_constant, weftnn_builder_constant_scalar,
-                 weftnn_builder_constant_tensor, weftnn_builder_call, weftnn_builder_call_one,
-                 weftnn_builder_size_product, weftnn_builder_build, weftnn_builder_save, weftnn_builder_webnn_text,
-                 weftnn_context_load_from_memory);
+                 weftnn_context_read_tensor, weftnn_context_load, weftnn_context_dispatch, weftnn_context_run,
+                 weftnn_graph_compute_shapes, weftnn_builder_create, weftnn_builder_input, weftnn_builder_constant,
+                 weftnn_builder_constant_scalar, weftnn_builder_constant_tensor, weftnn_builder_call,
+                 weftnn_builder_call_one, weftnn_builder_size_product, weftnn_builder_build, weftnn_builder_save,
+                 weftnn_builder_webnn_text, weftnn_context_load_from_memory);
   const auto ignore = [](auto... functions) { (with_nulls(functions), ...); };
   ignore(weftnn_context_destroy, weftnn_context_release, weftnn_tensor_destroy, weftnn_tensor_release,
          weftnn_graph_destroy, weftnn_graph_release, weftnn_builder_release);

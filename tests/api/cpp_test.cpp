@@ -52,6 +52,17 @@ TEST_F(Api, ConvolvesWithDesignatedOptions) {
             (Floats{2.5, 6.5, 14.5, 18.5}));
 }
 
+TEST_F(Api, RunMakesItsOwnOutputs) {
+  const MLGraph graph = relu_graph(context, "n");
+  Floats x = {-1, 2, -3};
+  const MLTensor first = context.run(graph, {{"x", context.importTensor({.shape = {3}}, x)}}).at("y");
+  EXPECT_EQ(first.shape(), MLSizes{3});
+  EXPECT_EQ(context.readTensor<float>(context.run(graph, {{"x", first}}).at("y")), (Floats{0, 2, 0}));
+  EXPECT_TRUE(error_of([&] { static_cast<void>(context.run(graph, {})); }).starts_with(R"(input "x" is missing)"));
+  first.destroy();
+  EXPECT_EQ(error_of([&] { static_cast<void>(context.run(graph, {{"x", first}})); }), R"(input "x" is destroyed)");
+}
+
 TEST_F(Api, KeepsIntegersExact) {
   constexpr uint64_t kLarge = ~uint64_t{0} - 2;
   const MLGraph graph = b.build({{"y", b.clamp(b.constant(Uint64, kLarge + 1), {.maxValue = kLarge})}});
