@@ -346,6 +346,23 @@ def test_scan_along_any_axes(backend, tmp_path):
         graph.run(feeds[3])
 
 
+def test_scan_of_empty_constants(tmp_path):
+    scan = node("Scan", "start x x", "last p q", body=scan_body(), num_scan_inputs=2)
+    graph = load(make_model([scan], [declare("start", [3])], {"k": random(3), "x": random(0, 3)}), tmp_path)
+    outputs = graph.run({"start": random(3)})
+    assert_same(outputs["last"], random(3))
+    assert outputs["p"].shape == (0, 3)
+
+
+def test_branches_see_the_same_random_draw(tmp_path):
+    branch = choice("c", "z", [node("Neg", "r", "a")], [node("Abs", "r", "b")])
+    graph = load(
+        make_model([node("RandomUniform", "", "r", shape=[100]), branch], [FLAG], outputs=["r", "z"]), tmp_path, "cpu"
+    )
+    outputs = graph.run({"c": np.array(True)})
+    np.testing.assert_array_equal(outputs["z"], -outputs["r"])
+
+
 @both_backends
 def test_scan_with_a_batch_axis(backend, tmp_path):
     scan = node("Scan", "_ start x z", "last p q", body=scan_body(), num_scan_inputs=2, directions=[1, 0])
