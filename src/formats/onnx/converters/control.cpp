@@ -115,7 +115,7 @@ Values repeat(Node& n, const Dim& limit, const Values& initial, const Body& body
   return values_like(n, outputs, results);
 }
 
-Value item_of(Node& n, const Value& sequence, int axis, const Value& number) {
+Value scanned_item(Node& n, const Value& sequence, int axis, const Value& number) {
   if (sequence.shape[axis] != 0) return n.call("gather", {sequence, number}, {{"axis", axis}});
   // No turn will run, but the body still says what shapes the results have.
   return n.expand(n.scalar(sequence.type, 0), pick(sequence.shape, other_axes({axis}, sequence.rank())));
@@ -197,7 +197,7 @@ Values scan_along(Node& n, const Values& states, const Values& sequences, const 
   }
   return repeat(n, length, states, [&](const Value& number, Values arguments) {
     for (size_t i = 0; i < sequences.size(); ++i) {
-      arguments.push_back(typed(item_of(n, sequences[i], axes[i], number), type_of(sequences[i])));
+      arguments.push_back(typed(scanned_item(n, sequences[i], axes[i], number), type_of(sequences[i])));
     }
     return std::pair(body(std::move(arguments)), Dim(1));
   });
