@@ -186,7 +186,8 @@ class DocumentWriter {
     for (const auto& [option, op, sign] : {std::tuple{"minValue", "max", 1}, std::tuple{"maxValue", "min", -1}}) {
       if (is_finite(clamp, option)) continue;
       const double bound = clamp.real(option);
-      if (bound * sign > 0 || !is_float(type)) operand = add_helper(op, {operand, add_constant(Tensor::scalar(type, bound))});
+      if (bound * sign > 0 || !is_float(type))
+        operand = add_helper(op, {operand, add_constant(Tensor::scalar(type, bound))});
       set_option(clamp, option, {});
     }
     return operand;

@@ -141,9 +141,13 @@ Value grouped_matmul(Node& n) {
 
 Converters transformer_converters() {
   return {
-      {"Attention", standard_attention},     {"GeGLU", geglu},   {"GroupedMatMul", grouped_matmul},
+      {"Attention", standard_attention},
+      {"GeGLU", geglu},
+      {"GroupedMatMul", grouped_matmul},
       {"LinearAttention", linear_attention},
-      {"RotaryEmbedding", rotary_embedding}, {"SwiGLU", swiglu}, {"TensorScatter", keeping_bool(tensor_scatter)},
+      {"RotaryEmbedding", rotary_embedding},
+      {"SwiGLU", swiglu},
+      {"TensorScatter", keeping_bool(tensor_scatter)},
       {"ai.onnx.preview.FlexAttention", flex_attention},
   };
 }
