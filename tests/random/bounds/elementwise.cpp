@@ -9,7 +9,7 @@ namespace {
 using Function = double (*)(double);
 
 template <typename Bound>
-Intervals map(const Step& step, Bound bound) {
+Intervals map(const Step& step, const Bound& bound) {
   Intervals x = step.bounds();
   for (Interval& element : x) element = bound(element);
   return x;
