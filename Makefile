@@ -39,7 +39,7 @@ run:
 bench: $(VENV)/bench.installed
 	@tools/install-packages $(BUILD_PACKAGES)
 	$(CONFIGURE) -B $(BUILD) $(WITH_PYTHON)
-	cmake --build $(BUILD) -j $(JOBS) --target weftnn_python weftnn-limits
+	cmake --build $(BUILD) -j $(JOBS) --target weftnn_python weftnn_cli
 	PYTHONPATH=$(BUILD)/python $(VENV)/bin/python -m bench $(ARGS)
 
 test: lint test-release test-sanitize
