@@ -124,7 +124,7 @@ class Artist {
 
 void draw_command(const Options& options) {
   const Graph graph = load_at_sizes(options, {.allow_missing_weights = true});
-  const std::string dot = Artist(graph).draw(options.fused);
+  const std::string dot = with_progress("drawing", [&] { return Artist(graph).draw(options.fused); });
   if (options.output.empty()) {
     std::cout << dot;
   } else {

@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/system.h"
+#include "formats/model_folder.h"
 #include "picture.h"
 
 namespace weft::cli {
@@ -79,15 +80,20 @@ Tensor to_tensor(const Picture& picture, const Descriptor& input, const Layout& 
     if (!std::isfinite(mean / deviation)) fail("--mean and --std must be finite, and --std not 0");
     if (!is_float(input.type) && (mean != 0 || deviation != 1)) fail("--mean and --std need an input of floats");
     for (int64_t pixel = 0; pixel < width * height; ++pixel) {
-      const double level = picture.at(left + pixel % width, top + pixel / width, channel);
+      const double level = picture.at(left + pixel % width, top + pixel / width, channel) / double{UINT16_MAX};
       tensor.set(layout.channels_first ? channel * width * height + pixel : pixel * layout.channels + channel,
-                 is_float(input.type) ? (level / 255 - mean) / deviation : level);
+                 is_float(input.type) ? (level - mean) / deviation : std::round(level * UINT8_MAX));
     }
   }
   return tensor;
 }
 
 }  // namespace
+
+bool is_image(const std::filesystem::path& path) {
+  const std::string extension = extension_of(path);
+  return extension == ".png" || extension == ".jpg" || extension == ".jpeg";
+}
 
 Tensor read_image(const std::filesystem::path& path, const Descriptor& input, const ImageOptions& options) {
   try {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <random>
 
+#include "console.h"
 #include "core/error.h"
 #include "formats/model_folder.h"
 #include "formats/npy.h"
@@ -31,19 +32,16 @@ const Port* assigned_port(const Signature& signature, const std::string& assignm
 }
 
 /// For the formats that name their tensors.
-std::optional<std::vector<NamedTensor>> read_named(const std::filesystem::path& file) {
-  if (extension_of(file) == ".npz") return read_npz(file);
+std::optional<std::vector<NamedTensor>> read_named(const std::filesystem::path& file, const std::string& wanted = {}) {
+  if (extension_of(file) == ".npz") return read_npz(file, wanted);
   if (extension_of(file) != ".pb") return std::nullopt;
   auto [name, tensor] = onnx::import_tensor(file);
   return {{{std::move(name), std::move(tensor)}}};
 }
 
 Tensor read_input(const Port& port, const std::string& file, const ImageOptions& options) {
-  if (const std::string extension = extension_of(file);
-      extension == ".png" || extension == ".jpg" || extension == ".jpeg") {
-    return read_image(file, port.descriptor, options);
-  }
-  const auto tensors = read_named(file);
+  if (is_image(file)) return read_image(file, port.descriptor, options);
+  const auto tensors = read_named(file, port.name);
   if (!tensors) return npy::read(file);
   const auto found =
       tensors->size() == 1 ? tensors->begin() : std::ranges::find(*tensors, port.name, &NamedTensor::name);
@@ -65,6 +63,20 @@ std::vector<NamedTensor> read_inputs(const Signature& signature, const Port* nam
   } catch (const Error& error) {
     throw error.within(text("input {} should be {}", quote(port->name), describe_type(*port)));
   }
+}
+
+/// NumPy has no 4-bit types, so their values come as int8 and uint8.
+void pack_for(const Port& port, Tensor& tensor) {
+  const DataType type = port.descriptor.type;
+  if (!is_packed(type) || tensor.type() != unpacked(type)) return;
+  Tensor packed(type, tensor.extents());
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    packed.set(i, tensor.at(i));
+    if (packed.at(i).as<int64_t>() != tensor.at(i).as<int64_t>()) {
+      fail("input {} holds {}, which does not fit the data type {}", quote(port.name), tensor.at(i), type);
+    }
+  }
+  tensor = std::move(packed);
 }
 
 /// Only floats are random. Other inputs get values that any model accepts: 1 for a mask or a flag, which hides nothing,
@@ -94,7 +106,9 @@ Bindings parse_sizes(const std::vector<std::string>& dims) {
         size < 0) {
       fail("--dim takes NAME=SIZE with a size of 0 or more, not {}", quote(assignment));
     }
-    sizes.emplace_back(assignment.substr(0, equals), size);
+    const std::string name = assignment.substr(0, equals);
+    if (std::ranges::count(sizes, name, &Bindings::value_type::first) > 0) fail("--dim gives {} twice", quote(name));
+    sizes.emplace_back(name, size);
   }
   return sizes;
 }
@@ -102,6 +116,7 @@ Bindings parse_sizes(const std::vector<std::string>& dims) {
 Bindings choose_sizes(const Signature& signature, std::span<const NamedTensor> given,
                       const std::vector<std::string>& dims) {
   std::map<std::string, int64_t> sizes;
+  std::map<std::string, std::string> given_by;
   for (const Port& port : signature.inputs) {
     for (const Dim& dim : port.descriptor.shape) {
       if (dim.name()) sizes[*dim.name()] = 1;
@@ -110,7 +125,9 @@ Bindings choose_sizes(const Signature& signature, std::span<const NamedTensor> g
   for (const auto& [name, tensor] : given) {
     const Shape& shape = signature.input(name).descriptor.shape;
     for (size_t axis = 0; axis < std::min(shape.size(), tensor.extents().size()); ++axis) {
-      if (shape[axis].name()) sizes[*shape[axis].name()] = tensor.extents()[axis];
+      if (!shape[axis].name()) continue;
+      sizes[*shape[axis].name()] = tensor.extents()[axis];
+      given_by[*shape[axis].name()] = name;
     }
   }
   for (const auto& [name, size] : parse_sizes(dims)) {
@@ -119,19 +136,26 @@ Bindings choose_sizes(const Signature& signature, std::span<const NamedTensor> g
       for (const auto& entry : sizes) known.push_back(quote(entry.first));
       fail("the model has no dimension {}; it has {}", quote(name), known.empty() ? "fixed shapes" : join(known));
     }
+    if (given_by.contains(name) && sizes[name] != size) {
+      fail("--dim makes {} {}, but it is {} in input {}", quote(name), size, sizes[name], quote(given_by[name]));
+    }
     sizes[name] = size;
   }
   return {sizes.begin(), sizes.end()};
 }
 
 Inputs gather_inputs(const Signature& signature, const InputOptions& options) {
+  if (options.image != ImageOptions() && std::ranges::none_of(options.files, is_image)) {
+    fail("--resize, --mean and --std are for images, but no input is a PNG or JPEG file");
+  }
   Inputs inputs;
   for (const std::string& assignment : options.files) {
     const Port* port = assigned_port(signature, assignment);
     const std::string file = assignment.substr(port != nullptr ? port->name.size() + 1 : 0);
     inputs.tensors = concatenated(std::move(inputs.tensors), read_inputs(signature, port, file, options.image));
-    inputs.origins.resize(inputs.tensors.size(), file);
+    inputs.origins.resize(inputs.tensors.size(), escaped(file));
   }
+  for (auto& [name, tensor] : inputs.tensors) pack_for(signature.input(name), tensor);
   const Bindings sizes = choose_sizes(signature, inputs.tensors, options.dims);
 
   std::vector<Port> missing = signature.inputs;

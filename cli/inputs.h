@@ -26,7 +26,7 @@ Inputs gather_inputs(const Signature& signature, const InputOptions& options);
 
 /// From NAME=SIZE.
 Bindings parse_sizes(const std::vector<std::string>& dims);
-/// A value for each named size of the inputs: from `dims`, or else from the `given` tensors, or else 1.
+/// A value for each named size of the inputs: from `dims` or the `given` tensors, which must agree, or else 1.
 Bindings choose_sizes(const Signature& signature, std::span<const NamedTensor> given,
                       const std::vector<std::string>& dims);
 

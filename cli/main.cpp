@@ -1,12 +1,15 @@
 // The command line's grammar. CLI11 is slow to compile, so no other file includes it.
 
 #include <CLI/CLI.hpp>
+#include <cctype>
 #include <exception>
 #include <iostream>
 #include <limits>
 #include <new>
+#include <string_view>
 
 #include "commands.h"
+#include "console.h"
 #include "core/error.h"
 
 namespace weft::cli {
@@ -112,8 +115,12 @@ class Grammar {
   CLI::App app_{"Runs neural networks.", "weftnn"};
 };
 
-int report(int status, const char* message, const char* hint = "") {
-  std::cerr << "weftnn: " << message << hint << '\n';
+/// On one line, whatever the paths in it hold.
+int report(int status, std::string_view message, const char* hint = "") {
+  std::cerr << "weftnn: ";
+  for (const char c : message)
+    std::cerr << (std::iscntrl(static_cast<unsigned char>(c)) ? escaped({&c, 1}) : std::string(1, c));
+  std::cerr << hint << '\n';
   return status;
 }
 

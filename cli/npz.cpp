@@ -40,11 +40,15 @@ NamedTensor read_member(unzFile archive) {
 
 }  // namespace
 
-std::vector<NamedTensor> read_npz(const std::filesystem::path& path) {
+std::vector<NamedTensor> read_npz(const std::filesystem::path& path, const std::string& wanted) {
   try {
     const MappedFile readable(path);  // minizip gives no reason when it can't open a file
     const std::unique_ptr<void, int (*)(unzFile)> archive(unzOpen64(path.c_str()), unzClose);
     if (!archive) fail(ErrorCode::kInvalidFile, "the file is not a .npz archive, or is truncated");
+    constexpr int kMatchCase = 1;
+    if (!wanted.empty() && unzLocateFile(archive.get(), (wanted + ".npy").c_str(), kMatchCase) == UNZ_OK) {
+      return {read_member(archive.get())};
+    }
     std::vector<NamedTensor> arrays;
     for (int status = unzGoToFirstFile(archive.get()); status != UNZ_END_OF_LIST_OF_FILE;
          status = unzGoToNextFile(archive.get())) {

@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/system.h"
 #include "formats/npy.h"
+#include "formats/text_file.h"
 
 namespace weft::cli {
 namespace {
@@ -123,9 +124,8 @@ std::vector<std::string> distinct_stems(const std::vector<Port>& ports) {
 Labels read_labels(const std::filesystem::path& path) {
   try {
     const MappedFile file(path);
-    std::string_view rest(reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size());
-    if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);  // a byte-order mark
-    rest = rest.substr(0, rest.find_last_not_of("\r\n") + 1);
+    const TextFile contents("the labels", file.bytes());
+    const std::string_view rest = contents.text().substr(0, contents.text().find_last_not_of("\r\n") + 1);
     Labels labels;
     std::istringstream lines{std::string(rest)};
     for (std::string line; std::getline(lines, line);) labels.push_back(line.substr(0, line.find('\r')));

@@ -84,8 +84,8 @@ Picture Picture::decode(std::span<const std::byte> file, int channels) {
   if (stbi_info_from_memory(data, size, &picture.width, &picture.height, nullptr) != 0) {
     check_pixels(picture.width, picture.height);
   }
-  const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
-      stbi_load_from_memory(data, size, &picture.width, &picture.height, nullptr, channels), stbi_image_free);
+  const std::unique_ptr<stbi_us, void (*)(void*)> pixels(
+      stbi_load_16_from_memory(data, size, &picture.width, &picture.height, nullptr, channels), stbi_image_free);
   if (!pixels) {
     const char* reason = stbi_failure_reason();
     fail(ErrorCode::kInvalidFile, "cannot read the file as PNG or JPEG: {}",
@@ -99,10 +99,10 @@ Picture Picture::resized(int64_t new_width, int64_t new_height) const {
   if (new_width == width && new_height == height) return *this;
   check_pixels(new_width, new_height);
   Picture result = {static_cast<int>(new_width), static_cast<int>(new_height), channels,
-                    std::vector<uint8_t>(new_width * new_height * channels)};
-  if (stbir_resize_uint8_generic(pixels.data(), width, height, 0, result.pixels.data(), result.width, result.height, 0,
-                                 channels, STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP, STBIR_FILTER_TRIANGLE,
-                                 STBIR_COLORSPACE_LINEAR, nullptr) == 0) {
+                    std::vector<uint16_t>(new_width * new_height * channels)};
+  if (stbir_resize_uint16_generic(pixels.data(), width, height, 0, result.pixels.data(), result.width, result.height, 0,
+                                  channels, STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP, STBIR_FILTER_TRIANGLE,
+                                  STBIR_COLORSPACE_LINEAR, nullptr) == 0) {
     throw std::bad_alloc();
   }
   return result;

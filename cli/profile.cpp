@@ -7,6 +7,7 @@
 #include <span>
 
 #include "backends/cpu/limits.h"
+#include "core/system.h"
 #include "first_run.h"
 #include "formats/replace_file.h"
 #include "json.h"
@@ -17,7 +18,7 @@ namespace {
 /// Steps that are alike, such as the turns of a loop, and the time that they took together in each run.
 struct Row {
   StepProfile step;
-  int64_t count = 0;  // over all the runs
+  double count = 0, multiply_adds = 0, bytes = 0;  // over all the runs, since a loop's turns may differ in size
   std::vector<double> seconds{};
 
   [[nodiscard]] double median() const {
@@ -36,6 +37,8 @@ class Rows {
           places_.try_emplace(text("{} {} {}", step.kind, step.result, step.sources), rows_.size());
       Row& row = is_new ? rows_.emplace_back(Row{step}) : rows_[place->second];
       ++row.count;
+      row.multiply_adds += static_cast<double>(step.multiply_adds);
+      row.bytes += static_cast<double>(step.bytes);
       row.seconds.resize(runs_);
       row.seconds.back() += step.seconds;
     }
@@ -48,9 +51,9 @@ class Rows {
     Totals all;
     print_line("{:>10} {:>6} {:>8} {:>7} {:>6}  step", "time", "share", "GFLOP/s", "GB/s", "limit");
     for (const Row& row : rows_) {
-      const double times = static_cast<double>(row.count) / static_cast<double>(runs_);
-      Totals own = {row.median(), 2 * times * static_cast<double>(row.step.multiply_adds),
-                    times * static_cast<double>(row.step.bytes)};
+      const auto runs = static_cast<double>(runs_);
+      const double times = row.count / runs;
+      Totals own = {row.median(), 2 * row.multiply_adds / runs, row.bytes / runs};
       own.floor = std::max(own.flops / limits.flops_per_second, own.bytes / limits.bytes_per_second);
       own.print(total, text("{}{} {}  {}", times == 1 ? "" : text("{:g} x ", times), row.step.kind, row.step.result,
                             join(row.step.sources)));
@@ -84,7 +87,9 @@ class Rows {
 };
 
 cpu::Limits measure_machine(const Options& options) {
-  return with_progress("measuring the machine", [&] { return cpu::measure_limits(options.context.threads); });
+  // More threads would reach the same rates, and take longer.
+  const int threads = std::min(options.context.threads, available_processors());
+  return with_progress("measuring the machine", [&] { return cpu::measure_limits(threads); });
 }
 
 void print_limits(const cpu::Limits& limits) {

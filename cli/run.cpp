@@ -6,6 +6,15 @@
 #include "outputs.h"
 
 namespace weft::cli {
+namespace {
+
+/// The port's type, which may be bool, at the tensor's sizes.
+std::string type_of(const Tensor& tensor, Port port) {
+  port.descriptor = tensor.descriptor();
+  return describe_type(port);
+}
+
+}  // namespace
 
 FirstRun::FirstRun(const Options& options) {
   const Stopwatch load;
@@ -19,7 +28,7 @@ FirstRun::FirstRun(const Options& options) {
 
   for (size_t i = 0; i < inputs.tensors.size(); ++i) {
     const auto& [name, tensor] = inputs.tensors[i];
-    print_line("input {} {}: {}", quote(name), tensor.descriptor(), inputs.origins[i]);
+    print_line("input {} {}: {}", quote(name), type_of(tensor, model->signature().input(name)), inputs.origins[i]);
   }
 }
 
@@ -33,7 +42,7 @@ void run_command(const Options& options) {
   if (!options.output.empty()) files = save_outputs(options.output, ports, run.outputs);
 
   for (size_t i = 0; i < ports.size(); ++i) {
-    print_line("output {} {}", quote(ports[i].name), run.outputs[i].descriptor());
+    print_line("output {} {}", quote(ports[i].name), type_of(run.outputs[i], ports[i]));
     for (const std::string& line : summarize(run.outputs[i], labels)) print_line("  {}", line);
     if (!files.empty()) print_line("  saved as {}", quote(files[i].string()));
   }

@@ -129,7 +129,9 @@ BorrowedTensor convert_array(nb::handle value, DataType type) {
     const auto* values = static_cast<const double*>(PyArray_DATA(raw(array)));
     return {convert(type, extents_of(array), [&](int64_t i) { return values[i]; }), {}};
   }
-  if (PyArray_Check(value.ptr())) return {convert(type, borrow_any_array(value, "the data").tensor), {}};
+  if (PyArray_Check(value.ptr()) && find_data_type(PyArray_TYPE(raw(value)))) {
+    return {convert(type, borrow_any_array(value, "the data").tensor), {}};
+  }
 
   // As objects, since NumPy would turn a list of large and small integers into floats.
   const nb::object array = dense_array(value, NPY_OBJECT);

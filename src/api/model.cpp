@@ -41,7 +41,7 @@ std::vector<Tensor> Model::run(std::span<const NamedTensor> inputs) const {
 
 void check_type(const Port& port, std::string_view role, const Tensor& tensor) {
   if (tensor.type() != port.descriptor.type) {
-    fail("{} {} is {}, but the model expects {}", role, quote(port.name), tensor.descriptor(), port.descriptor);
+    fail("{} {} is {}, but the model expects {}", role, quote(port.name), tensor.descriptor(), describe_type(port));
   }
 }
 

@@ -94,10 +94,10 @@ weftnn_status weftnn_context_profile(weftnn_context* context, const weftnn_graph
                                      const weftnn_named_tensor* outputs, size_t output_count,
                                      weftnn_step_callback callback, void* user_data) {
   Profiler profiler;
-  const weftnn_status status = weftnn_context_dispatch(context, graph, inputs, input_count, outputs, output_count);
+  weftnn_status status = guarded([&] { required(callback, "the callback"); });
+  if (status == WEFTNN_OK) status = weftnn_context_dispatch(context, graph, inputs, input_count, outputs, output_count);
   if (status != WEFTNN_OK) return status;
   return guarded([&] {
-    required(callback, "the callback");
     for (const StepProfile& step : profiler.take_steps()) {
       std::vector<const char*> sources;
       for (const std::string& source : step.sources) sources.push_back(source.c_str());

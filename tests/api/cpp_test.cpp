@@ -63,6 +63,22 @@ TEST_F(Api, RunMakesItsOwnOutputs) {
   EXPECT_EQ(error_of([&] { static_cast<void>(context.run(graph, {{"x", first}})); }), R"(input "x" is destroyed)");
 }
 
+TEST_F(Api, ProfilesADispatch) {
+  const MLOperand x = b.input("x", {Float32, {2}});
+  const MLGraph graph = b.build({{"y", b.relu(x, {.label = "gate"})}});
+  Floats in = {-1, 2}, out = {9, 9};
+  const MLTensor input = context.importTensor({.shape = {2}}, in), output = context.importTensor({.shape = {2}}, out);
+  const MLNamedTensor inputs = {"x", input}, outputs = {"y", output};
+  EXPECT_EQ(weftnn_context_profile(context, graph, &inputs, 1, &outputs, 1, nullptr, nullptr), WEFTNN_INVALID_ARGUMENT);
+  EXPECT_EQ(out, (Floats{9, 9}));
+
+  const std::vector<MLStep> steps = context.profile(graph, {inputs}, {outputs});
+  EXPECT_EQ(out, (Floats{0, 2}));
+  ASSERT_EQ(steps.size(), 1U);
+  EXPECT_EQ(steps[0].sources, std::vector<std::string>{R"(relu "gate")"});
+  EXPECT_EQ(steps[0].result, "float32[2]");
+}
+
 TEST_F(Api, KeepsIntegersExact) {
   constexpr uint64_t kLarge = ~uint64_t{0} - 2;
   const MLGraph graph = b.build({{"y", b.clamp(b.constant(Uint64, kLarge + 1), {.maxValue = kLarge})}});

@@ -3,6 +3,7 @@
 import numpy as np
 import onnx
 import pytest
+import weftnn
 from command_results import message_of, output_of
 from numpy.testing import assert_allclose, assert_array_equal
 from onnx import numpy_helper
@@ -51,6 +52,21 @@ def test_an_archive_gives_the_named_input(command, difference, tmp_path):
     assert 'no input "other"' in message_of(command("run", difference, "-i", "many.npz"))
 
 
+def test_an_archive_may_hold_other_arrays_of_any_type(as_read, tmp_path):
+    np.savez(tmp_path / "data.npz", names=["cat"], x=np.float32([5]), scores=[0.5])
+    assert as_read("data.npz", "float32", [1]).tolist() == [5]
+
+
+def test_four_bit_inputs_come_as_bytes(command, tmp_path):
+    b = weftnn.GraphBuilder()
+    y = b.dequantize_linear(b.input("x", "int4", [3]), np.float32([2]), b.constant([0], "int4"))
+    b.save({"y": y}, tmp_path / "packed.webnn")
+    np.save(tmp_path / "good.npy", np.int8([-8, 7, 1]))
+    np.save(tmp_path / "bad.npy", np.int8([-8, 8, 1]))
+    assert "values: [-16, 14, 2]" in output_of(command("run", "packed.webnn", "-i", "good.npy"))
+    assert "holds 8, which does not fit" in message_of(command("run", "packed.webnn", "-i", "bad.npy"))
+
+
 def test_a_damaged_archive_is_refused(command, difference, tmp_path):
     np.savez(tmp_path / "whole.npz", a=np.zeros(100, np.float32))
     whole = (tmp_path / "whole.npz").read_bytes()
@@ -83,6 +99,20 @@ def test_an_image_takes_the_layout_and_type_of_its_input(as_read, photo, tmp_pat
 def test_every_kind_of_png_becomes_rgb(as_read, photo, tmp_path, mode):
     photo.convert(mode).save(tmp_path / "photo.png")
     assert_array_equal(as_read("photo.png", "uint8", ["h", "w", 3]), photo.convert(mode).convert("RGB"))
+
+
+def test_a_png_keeps_its_sixteen_bits(as_read, tmp_path):
+    levels = np.uint16([[0, 1, 255], [1000, 40000, 65535]])
+    Image.fromarray(levels).save(tmp_path / "depth.png")
+    assert_allclose(as_read("depth.png", "float32", [1, 2, 3])[0], levels / 65535, 1e-6)
+    assert_array_equal(as_read("depth.png", "uint8", [1, 2, 3])[0], np.round(levels / 257))
+
+
+@pytest.mark.parametrize("mode", ["L", "CMYK"])
+def test_every_kind_of_jpeg_becomes_rgb(as_read, photo, tmp_path, mode):
+    photo.convert(mode).save(tmp_path / "photo.JPEG")
+    with Image.open(tmp_path / "photo.JPEG") as saved:
+        assert_allclose(as_read("photo.JPEG", "uint8", ["h", "w", 3]), np.asarray(saved.convert("RGB"), int), atol=3)
 
 
 def test_an_image_is_resized_cropped_and_normalised(as_read, photo, tmp_path):
@@ -131,9 +161,10 @@ def test_a_truncated_image_is_refused(command, identity, photo, tmp_path):
     assert "cut.png: cannot read" in message_of(command("run", identity("float32", [3, 8, 8]), "-i", "cut.png"))
 
 
-@pytest.mark.parametrize("labels", ["cat\nchèvre\n\x1b[0m", "\ufeffcat\r\nchèvre\r\n\x1b[0m\r\n\r\n"])
-def test_labels_name_the_top_classes(command, identity, tmp_path, labels):
-    (tmp_path / "labels.txt").write_bytes(labels.encode())
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("labels", ["cat\nchèvre\n\x1b[0m", "cat\r\nchèvre\r\n\x1b[0m\r\n\r\n"])
+def test_labels_name_the_top_classes(command, identity, tmp_path, labels, encoding):
+    (tmp_path / "labels.txt").write_bytes(labels.encode(encoding))
     np.save(tmp_path / "x.npy", np.float32([[0.25, 0.5, 0.125]]))
     printed = output_of(command("run", identity("float32", [1, 3]), "-i", "x.npy", "--labels", "labels.txt"))
     rows = [line.split() for line in printed.splitlines()[2:5]]

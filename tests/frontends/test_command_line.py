@@ -144,6 +144,17 @@ def test_a_missing_model(command):
     assert "absent.onnx: cannot read the file: No such file" in message_of(command("bench", "absent.onnx"))
 
 
+def test_control_characters_in_a_path_are_spelled_out(command):
+    assert r"a\n\x1b[2J.onnx: cannot read" in message_of(command("run", "a\n\x1b[2J.onnx"))
+
+
+def test_booleans_go_by_their_name(command, identity, tmp_path):
+    model = identity("bool", [2])
+    assert 'input "x" bool[2]: all 1\noutput "y" bool[2]' in output_of(command("run", model, "--random-inputs"))
+    np.save(tmp_path / "x.npy", np.int64([0, 1]))
+    assert "the model expects bool[2]" in message_of(command("run", model, "-i", "x.npy"))
+
+
 def test_all_unsupported_operators_are_listed_at_once(command, save_model):
     nodes = [make_node("Frobnicate", ["x"], ["t"]), make_node("Twiddle", ["t"], ["y"])]
     message = message_of(command("run", save_model(nodes, {"x": ("float32", [1])}, {"y": "float32"})))
@@ -162,6 +173,9 @@ def test_all_unsupported_operators_are_listed_at_once(command, save_model):
         ("-i x=double.npy", 'input "x" should be float32[batch, 256]: double.npy: the array is float64'),
         ("-i x=short.npy", 'input "x" has the shape [1, 255], but the model expects [batch, 256]'),
         ("-i x=good.npy -o good.npy", "good.npy: cannot create the folder"),
+        ("-i good.npy --mean 0.5", "are for images, but no input is"),
+        ("-i good.npy --random-inputs --dim batch=2", '--dim makes "batch" 2, but it is 1 in input "x"'),
+        ("--random-inputs --dim batch=2 --dim batch=3", '--dim gives "batch" twice'),
         ("--random-inputs --dim length=2", 'the model has no dimension "length"; it has "batch"'),
         ("--random-inputs --dim batch=-1", '--dim takes NAME=SIZE with a size of 0 or more, not "batch=-1"'),
         ("--random-inputs --dim batch=2x", "--dim takes NAME=SIZE"),

@@ -112,6 +112,18 @@ def test_a_failed_conversion_leaves_the_old_file(command, network, tmp_path):
     assert ".webnn" in message_of(command("convert", network, "model.tflite"))
 
 
+def test_saving_replaces_only_an_ordinary_file_and_keeps_its_permissions(command, network, tmp_path):
+    os.mkfifo(tmp_path / "pipe.onnx")
+    (tmp_path / "directory.onnx").mkdir()
+    (tmp_path / "read-only.onnx").touch(0o444)
+    for kind in ["pipe", "directory", "read-only"]:
+        assert re.search(f"Is (a )?{kind}", message_of(command("convert", network, f"{kind}.onnx")))
+
+    network.chmod(0o600)
+    output_of(command("convert", network, network))
+    assert network.stat().st_mode & 0o777 == 0o600
+
+
 def drawn_lines(dot):
     """The text that Graphviz shows."""
     svg = subprocess.run(["dot", "-Tsvg"], input=dot, capture_output=True, text=True, check=True)
@@ -148,6 +160,19 @@ def test_profile_times_each_step_and_saves_a_trace(command, network, tmp_path):
     assert [event["ts"] for event in events] == sorted(event["ts"] for event in events)
 
 
+def test_a_row_of_alike_steps_counts_the_work_of_each(command, save_model):
+    depths = [100, 1000]
+    nodes = [make_node("MatMul", [f"x{k}", f"w{k}"], [f"y{k}"], "twin") for k in depths]
+    inputs = {f"x{k}": ("float32", [64, k]) for k in depths}
+    weights = {f"w{k}": np.ones((k, 64), np.float32) for k in depths}
+    model = save_model(nodes, inputs, {f"y{k}": "float32" for k in depths}, weights)
+    row = re.search(
+        r"([\d.]+) ([um]?s) +\S+ +([\d.]+) .* 2 x matmul", output_of(command("profile", model, "--runs", 3))
+    )
+    seconds = float(row[1]) * {"us": 1e-6, "ms": 1e-3, "s": 1}[row[2]]
+    assert float(row[3]) == pytest.approx(2 * 64 * 64 * sum(depths) / seconds / 1e9, rel=0.02, abs=0.06)
+
+
 @pytest.mark.parametrize("backend", ["cpu", "reference"])
 def test_the_api_profiles_the_branch_that_runs(branching, backend):
     graph = weftnn.load(branching, backend=backend)
@@ -157,9 +182,9 @@ def test_the_api_profiles_the_branch_that_runs(branching, backend):
     assert 'sin "Sin on Sin"' not in sources
 
 
-def test_limits(command):
-    limits = json.loads(output_of(command("limits", "--json", "--threads", 1)))
-    assert 1e7 < limits["flops_per_second"] < 1e13
+def test_limits_are_measured_on_no_more_threads_than_there_are_processors(command):
+    limits = json.loads(output_of(command("limits", "--json", "--threads", 100_000)))
+    assert 1e7 < limits["flops_per_second"] < 1e14
     assert 1e7 < limits["bytes_per_second"] < 1e13
 
 

@@ -137,6 +137,12 @@ def test_four_bit_constants(b, arguments, expected):
     assert evaluate(b.dequantize_linear(weights, np.float32([1]), b.constant([0], arguments[1]))).tolist() == expected
 
 
+def test_an_array_of_a_type_that_webnn_lacks_is_converted_on_request(b):
+    with pytest.raises(weftnn.InvalidArgumentError, match="300 does not fit"):
+        b.constant(np.int16([300]), "int8")
+    assert_array_equal(evaluate(b.identity(b.constant(np.int16([[-3, 300]]), "int32"))), [[-3, 300]])
+
+
 def test_four_bit_inputs_and_outputs_are_arrays_of_values(b):
     zero = b.constant([0], "int4")
     doubled = b.quantize_linear(
