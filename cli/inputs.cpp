@@ -6,8 +6,10 @@
 #include <map>
 #include <optional>
 #include <random>
+#include <sstream>
 
 #include "console.h"
+#include "core/arithmetic.h"
 #include "core/error.h"
 #include "formats/model_folder.h"
 #include "formats/npy.h"
@@ -94,6 +96,33 @@ void make_up(const Port& port, const Bindings& sizes, std::mt19937& generator, I
   inputs.origins.push_back(random ? "random, from 0 to 1" : text("all {:d}", mask));
 }
 
+/// The run would refuse them too, but not say how to choose others.
+void check_made_up_sizes(const Signature& signature, const Bindings& sizes) {
+  try {
+    for (const Requirement& requirement : signature.requirements) requirement.check(sizes);
+  } catch (const Error& error) {
+    fail("{}; the inputs are made up with {}", error.what(), describe_sizes(sizes));
+  }
+}
+
+/// The value of a name such as "past + length" or "past + 1", which Hugging Face's exporter gives to a decoder's mask.
+std::optional<int64_t> spelled_sum(const std::string& name, const std::map<std::string, int64_t>& sizes) {
+  int64_t sum = 0;
+  std::istringstream terms(name);
+  for (std::string term; std::getline(terms >> std::ws, term, '+');) {
+    term.erase(term.find_last_not_of(' ') + 1);
+    int64_t value = 0;
+    const char* end = term.data() + term.size();
+    if (sizes.contains(term)) {
+      value = sizes.at(term);
+    } else if (std::from_chars(term.data(), end, value).ptr != end) {
+      return std::nullopt;
+    }
+    sum = checked_add(sum, value);
+  }
+  return sum;
+}
+
 }  // namespace
 
 Bindings parse_sizes(const std::vector<std::string>& dims) {
@@ -113,6 +142,12 @@ Bindings parse_sizes(const std::vector<std::string>& dims) {
   return sizes;
 }
 
+std::string describe_sizes(const Bindings& sizes) {
+  std::vector<std::string> assignments;
+  for (const auto& [name, size] : sizes) assignments.push_back(text("{}={}", escaped(name), size));
+  return text("{} (--dim NAME=SIZE sets them)", join(assignments));
+}
+
 Bindings choose_sizes(const Signature& signature, std::span<const NamedTensor> given,
                       const std::vector<std::string>& dims) {
   std::map<std::string, int64_t> sizes;
@@ -130,7 +165,8 @@ Bindings choose_sizes(const Signature& signature, std::span<const NamedTensor> g
       given_by[*shape[axis].name()] = name;
     }
   }
-  for (const auto& [name, size] : parse_sizes(dims)) {
+  const Bindings asked = parse_sizes(dims);
+  for (const auto& [name, size] : asked) {
     if (!sizes.contains(name)) {
       std::vector<std::string> known;
       for (const auto& entry : sizes) known.push_back(quote(entry.first));
@@ -140,6 +176,10 @@ Bindings choose_sizes(const Signature& signature, std::span<const NamedTensor> g
       fail("--dim makes {} {}, but it is {} in input {}", quote(name), size, sizes[name], quote(given_by[name]));
     }
     sizes[name] = size;
+  }
+  for (auto& [name, size] : sizes) {
+    const bool is_open = !given_by.contains(name) && std::ranges::count(asked, name, &Bindings::value_type::first) == 0;
+    if (is_open && name.find('+') != std::string::npos) size = spelled_sum(name, sizes).value_or(size);
   }
   return {sizes.begin(), sizes.end()};
 }
@@ -165,6 +205,7 @@ Inputs gather_inputs(const Signature& signature, const InputOptions& options) {
   if (!missing.empty() && !options.random) {
     fail("the model needs {}; pass --input NAME=FILE.npy for each, or --random-inputs", describe(missing));
   }
+  if (inputs.tensors.empty()) check_made_up_sizes(signature, sizes);
   std::mt19937 generator;
   for (const Port& port : missing) make_up(port, sizes, generator, inputs);
   return inputs;

@@ -26,7 +26,9 @@ Inputs gather_inputs(const Signature& signature, const InputOptions& options);
 
 /// From NAME=SIZE.
 Bindings parse_sizes(const std::vector<std::string>& dims);
-/// A value for each named size of the inputs: from `dims` or the `given` tensors, which must agree, or else 1.
+std::string describe_sizes(const Bindings& sizes);
+/// A value for each named size of the inputs: from `dims` or the `given` tensors, which must agree. Any other
+/// is 1, or the sum that its name spells.
 Bindings choose_sizes(const Signature& signature, std::span<const NamedTensor> given,
                       const std::vector<std::string>& dims);
 

@@ -101,9 +101,7 @@ void print_inspection(const Inspection& inspection) {
              quantity(static_cast<double>(inspection.weight_bytes), "B"));
   if (!inspection.missing_weights.empty())
     print_line("absent      the file that holds {} of the weights", inspection.missing_weights.size());
-  std::vector<std::string> sizes;
-  for (const auto& [name, size] : inspection.sizes) sizes.push_back(text("{}={}", escaped(name), size));
-  if (!sizes.empty()) print_line("sizes       {} (--dim NAME=SIZE sets them)", join(sizes));
+  if (!inspection.sizes.empty()) print_line("sizes       {}", describe_sizes(inspection.sizes));
   if (!inspection.cost) return print_line("arithmetic and activations are unknown: {}", inspection.why_no_cost);
   print_line("arithmetic  {} in products and convolutions",
              quantity(2 * static_cast<double>(inspection.cost->multiply_adds), "FLOP"));

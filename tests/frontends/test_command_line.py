@@ -65,6 +65,19 @@ def test_random_inputs_are_repeatable_and_sized_by_dim(command, identity, tmp_pa
     assert_array_equal(np.load(tmp_path / "b/y.npy"), y)
 
 
+def test_a_dimension_that_is_named_after_a_sum_is_that_sum(command, identity):
+    model = identity("float32", ["past", "new", "past + new", "past+1", "past + other", "new + 5"])
+    printed = output_of(command("run", model, "--random-inputs", "--dim", "past=3", "--dim", "new + 5=2"))
+    assert "float32[3, 1, 4, 4, 1, 2]" in printed
+
+
+def test_made_up_sizes_that_do_not_fit_are_listed(command, save_model, weights):
+    model = save_model(
+        [make_node("MatMul", ["x", "w"], ["y"])], {"x": ("float32", ["m", "k"])}, {"y": "float32"}, {"w": weights}
+    )
+    assert "made up with k=1, m=1 (--dim NAME=SIZE sets them)" in message_of(command("bench", model))
+
+
 def test_made_up_integers_suit_indices_and_masks_and_follow_the_given_sizes(command, save_model, tmp_path):
     nodes = [
         make_node("Gather", ["table", "ids"], ["found"]),
