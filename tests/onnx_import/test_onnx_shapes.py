@@ -6,7 +6,17 @@ import numpy as np
 import pytest
 import weftnn
 from onnx import TensorProto, numpy_helper
-from onnx_models import assert_matches_onnxruntime, assert_same, both_backends, declare, load, make_model, node, random
+from onnx_models import (
+    assert_matches_onnxruntime,
+    assert_same,
+    both_backends,
+    check_node,
+    declare,
+    load,
+    make_model,
+    node,
+    random,
+)
 
 INT64 = np.iinfo(np.int64)
 NUMBERS = {str(n): n for n in range(-4, 8)} | {f"[{n}]": [n] for n in range(-4, 8)}
@@ -142,3 +152,20 @@ def test_an_index_out_of_range_names_the_node(backend, tmp_path):
     assert_same(graph.run({"ids": np.array([-10, 9])})["y"], random(10, 4)[[0, 9]])
     with pytest.raises(weftnn.Error, match=r"Gather words.*12"):
         graph.run({"ids": np.array([3, 12])})
+
+
+@both_backends
+def test_sizes_whose_formulas_double_in_each_layer(tmp_path, backend):
+    """As in Swin, each layer pads to a whole number of windows."""
+    nodes = []
+    constants = {"zero": [0]}
+    for i in range(16):
+        constants[f"window{i}"] = [3 + i % 5]
+        nodes += [
+            node("Shape", f"x{i}", f"size{i}"),
+            node("Neg", f"size{i}", f"negated{i}"),
+            node("Mod", f"negated{i} window{i}", f"missing{i}"),
+            node("Concat", f"zero missing{i}", f"pads{i}", axis=0),
+            node("Pad", f"x{i} pads{i}", f"x{i + 1}", mode="edge"),
+        ]
+    check_node(nodes, [{"x0": random(4)}, {"x0": random(101)}], constants, tmp_path, backend)

@@ -56,6 +56,11 @@ std::optional<Shape> whole_elements(const Tensor& tensor) {
 
 }  // namespace
 
+const Value& as_tensor(const Value& value) {
+  if (value.sequence) fail(ErrorCode::kNotSupported, "a sequence is not supported here, only a tensor");
+  return value;
+}
+
 Value Emitter::constant(Tensor tensor) {
   Value value{tensor.descriptor(), builder_.constant(tensor)};
   if (is_small(value) && value.type != DataType::kUint64) value.elements = whole_elements(tensor);

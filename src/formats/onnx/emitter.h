@@ -2,6 +2,7 @@
 // into dimensions, and leaves nothing to run.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,8 @@
 
 namespace weft::onnx {
 
+struct Sequence;
+
 /// An operand, with what is known about it at load.
 struct Value : Descriptor {
   OperandId id{};
@@ -23,7 +26,12 @@ struct Value : Descriptor {
   std::optional<Shape> elements{};
   /// A call's results take this over from an operand of their storage type.
   Emulated emulates = Emulated::kNone;
+  /// If this is set, the value is no operand, and the other members mean nothing.
+  std::shared_ptr<const Sequence> sequence{};
 };
+
+/// Refuses a sequence.
+const Value& as_tensor(const Value& value);
 
 inline InnerType type_of(const Value& value) { return {{value.type, value.is_bool}, value.emulates}; }
 

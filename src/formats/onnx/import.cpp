@@ -15,34 +15,15 @@ namespace weft::onnx {
 const Converter* find_converter(const NodeProto& node) {
   static const Converters kTable = [] {
     Converters table;
-    for (const auto family : {activation_converters,
-                              casting_converters,
-                              control_converters,
-                              convolution_converters,
-                              determinant_converters,
-                              elementwise_converters,
-                              function_converters,
-                              fused_attention_converters,
-                              fused_converters,
-                              gathering_converters,
-                              generator_converters,
-                              indexing_converters,
-                              matrix_converters,
-                              normalization_converters,
-                              packing_converters,
-                              padding_converters,
-                              pooling_converters,
-                              quantization_converters,
-                              quantized_product_converters,
-                              random_converters,
-                              recurrent_converters,
-                              reduction_converters,
-                              reshaping_converters,
-                              resize_converters,
-                              sampling_converters,
-                              selection_converters,
-                              signal_converters,
-                              transformer_converters}) {
+    for (const auto family :
+         {activation_converters,  casting_converters,       control_converters,           convolution_converters,
+          determinant_converters, elementwise_converters,   function_converters,          fused_attention_converters,
+          fused_converters,       gathering_converters,     generator_converters,         indexing_converters,
+          matrix_converters,      normalization_converters, packing_converters,           padding_converters,
+          pooling_converters,     quantization_converters,  quantized_product_converters, random_converters,
+          recurrent_converters,   reduction_converters,     reshaping_converters,         resize_converters,
+          sampling_converters,    selection_converters,     sequence_converters,          signal_converters,
+          transformer_converters}) {
       table.merge(family());
     }
     return table;
@@ -58,8 +39,11 @@ namespace {
 
 class Importer {
  public:
-  Importer(const ModelProto& model, TensorReader& tensors, const Functions& functions, const LoadOptions& options)
-      : sizes_(model.graph, options), workshop_{builder_, tensors, functions}, scope_(workshop_, model.opset) {}
+  Importer(const ModelProto& model, TensorReader& tensors, const Functions& functions, const LoadOptions& options,
+           bool abbreviates)
+      : sizes_(model.graph, options),
+        workshop_{builder_, tensors, functions, abbreviates},
+        scope_(workshop_, model.opset) {}
 
   Graph import(const GraphProto& graph) && {
     add_inputs(scope_.add_initializers(graph));
@@ -68,7 +52,8 @@ class Importer {
     std::vector<std::pair<std::string, OperandId>> outputs;
     outputs.reserve(graph.outputs.size());
     for (const ValueInfoProto& output : graph.outputs) {
-      outputs.emplace_back(output.name, within("the model's outputs", [&] { return scope_.find(output.name).id; }));
+      outputs.emplace_back(output.name,
+                           within("the model's outputs", [&] { return as_tensor(scope_.find(output.name)).id; }));
     }
     Graph built = std::move(builder_).build(outputs);
     for (Port& port : built.signature.inputs) port.is_bool = scope_.find(port.name).is_bool;
@@ -123,7 +108,12 @@ Graph import_bytes(std::span<const std::byte> bytes, TensorReader tensors, const
   const ModelProto model = parse_model({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   const Functions functions(model);
   check_operators(model.graph, functions);
-  return Importer(model, tensors, functions, options).import(model.graph);
+  try {
+    return Importer(model, tensors, functions, options, false).import(model.graph);
+  } catch (const Error& error) {
+    if (!is_about_long_formula(error)) throw;
+  }
+  return Importer(model, tensors, functions, options, true).import(model.graph);
 }
 
 }  // namespace

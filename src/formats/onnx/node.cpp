@@ -15,13 +15,15 @@ Arguments Node::inputs() const {
   return all;
 }
 
-const Value& Node::input(size_t index) const {
+const Value& Node::input(size_t index) const { return as_tensor(any_input(index)); }
+
+const Value& Node::any_input(size_t index) const {
   if (index >= inputs_.size() || !inputs_[index]) fail("input {} is missing", index);
   return *inputs_[index];
 }
 
 std::optional<Value> Node::optional_input(size_t index) const {
-  return index < inputs_.size() ? inputs_[index] : std::nullopt;
+  return index < inputs_.size() && inputs_[index] ? std::optional(input(index)) : std::nullopt;
 }
 
 Shape Node::sizes_input(size_t index) {

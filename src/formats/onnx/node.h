@@ -30,6 +30,8 @@ class Node : public Emitter {
   [[nodiscard]] Arguments inputs() const;
   [[nodiscard]] const Value& input(size_t index) const;
   [[nodiscard]] std::optional<Value> optional_input(size_t index) const;
+  /// Unlike the others, this may give a sequence.
+  [[nodiscard]] const Value& any_input(size_t index) const;
 
   /// An input that decides shapes: see Emitter::read_sizes.
   Shape sizes_input(size_t index);

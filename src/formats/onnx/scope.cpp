@@ -119,8 +119,11 @@ void Scope::convert(const NodeProto& proto, const std::string& label) {
   }
   Node node(proto, opset_.value_or(kNewestOpset), {workshop_.builder, label}, workshop_.tensors, *this);
   for (const std::string_view name : proto.inputs) node.add_input(argument(name));
-  const Values results = (*find_converter(proto))(node).values;
+  Values results = (*find_converter(proto))(node).values;
   node.refuse_unread_attributes();
+  if (workshop_.abbreviates) {
+    for (Value& result : results) result = abbreviations_.apply(node, result);
+  }
   for (size_t i = 0; i < proto.outputs.size(); ++i) {
     if (proto.outputs[i].empty()) continue;
     define(proto.outputs[i],

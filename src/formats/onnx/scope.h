@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "formats/onnx/abbreviations.h"
 #include "formats/onnx/emitter.h"
 #include "formats/onnx/functions.h"
 #include "formats/onnx/proto.h"
@@ -22,6 +23,7 @@ struct Workshop {
   Builder& builder;
   TensorReader& tensors;
   const Functions& functions;
+  bool abbreviates = false;  ///< See Abbreviations.
   int depth = 0;
   int64_t nested_nodes = 0;
 };
@@ -70,6 +72,7 @@ class Scope {
   const Scope* outer_ = nullptr;  // whose values this one sees; a function sees none
   const Invocation* invocation_ = nullptr;
   std::unordered_map<std::string_view, Entry> entries_;
+  Abbreviations abbreviations_;  // each scope's own, since a block's late sizes are not seen outside it
 };
 
 }  // namespace weft::onnx

@@ -16,6 +16,13 @@ inline Value transposed(Emitter& n, const Value& x) {
   return permuted(n, x, concatenated(axis_range(0, x.rank() - 2), {x.rank() - 1, x.rank() - 2}));
 }
 
+/// The axis `from` becomes the axis `to`, and the others keep their order.
+inline Value with_axis_moved(Emitter& n, const Value& x, int from, int to) {
+  Axes order = other_axes({from}, x.rank());
+  order.insert(order.begin() + to, from);
+  return permuted(n, x, order);
+}
+
 /// `size` elements from `start` along one axis.
 inline Value part_of(Emitter& n, const Value& x, int axis, const Dim& start, const Dim& size) {
   Shape starts(x.rank(), 0);
@@ -34,8 +41,10 @@ inline Value padded_to(Emitter& n, const Value& x, int axis, const Dim& size, Nu
   return n.call("pad", {x}, {{"beginningPadding", Shape(x.rank(), 0)}, {"endingPadding", after}, {"value", value}});
 }
 
-/// 0, 1, ..., count - 1, as int64.
-inline Value counting(Emitter& n, const Dim& count) { return n.call("iota", {}, {{"count", Shape{count}}}); }
+/// 0, 1, ..., count - 1 as int64, along the first of `rank` axes, so that it broadcasts to the rank-th from the end.
+inline Value count_up(Emitter& n, const Dim& count, int rank = 1) {
+  return n.reshape(n.call("iota", {}, {{"count", Shape{count}}}), concatenated({count}, Shape(rank - 1, 1)));
+}
 
 inline Value size_scalar(Emitter& n, const Dim& size) { return n.sizes({DataType::kInt64, {}}, {size}); }
 

@@ -51,7 +51,7 @@ Value repeat_heads(Node& n, const Value& x, const Dim& heads) {
 
 Value positions_from(Node& n, const Value& first, const Dim& count) {
   return n.call("add",
-                {n.reshape(n.cast(first, DataType::kInt64), {element_count(first.shape), 1}), counting(n, count)});
+                {n.reshape(n.cast(first, DataType::kInt64), {element_count(first.shape), 1}), count_up(n, count)});
 }
 
 Value write_at(Node& n, const Value& cache, const Value& update, const Value& positions, int axis) {
@@ -116,7 +116,7 @@ void Attention::allow_only(const Value& mask) {
 
 void Attention::allow_window(const Value& query_positions, int64_t behind, int64_t ahead) {
   const Value queries = n_.reshape(query_positions, {query_positions.shape[0], 1, shape_[2], 1});
-  const Value distance = n_.call("sub", {queries, counting(n_, key_count())});
+  const Value distance = n_.call("sub", {queries, count_up(n_, key_count())});
   if (behind >= 0) allow_only(n_.call_with("lesserOrEqual", distance, behind));
   if (ahead >= 0) allow_only(n_.call_with("greaterOrEqual", distance, -ahead));
 }
@@ -124,7 +124,7 @@ void Attention::allow_window(const Value& query_positions, int64_t behind, int64
 Value Attention::keys_before(const Value& ends) const {
   n_.require(element_count(ends.shape), Relation::kEquals, shape_[0], "the number of key lengths");
   return n_.call("lesser",
-                 {counting(n_, key_count()), n_.reshape(n_.cast(ends, DataType::kInt64), {shape_[0], 1, 1, 1})});
+                 {count_up(n_, key_count()), n_.reshape(n_.cast(ends, DataType::kInt64), {shape_[0], 1, 1, 1})});
 }
 
 Value Attention::scores() const {

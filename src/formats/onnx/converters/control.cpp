@@ -6,8 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "formats/onnx/converters/arranging.h"
 #include "formats/onnx/converters/converters.h"
 #include "formats/onnx/converters/layers.h"
+#include "formats/onnx/converters/sequences.h"
 #include "formats/onnx/scope.h"
 
 namespace weft::onnx {
@@ -15,7 +17,7 @@ namespace {
 
 std::vector<OperandId> ids_of(const Values& values) {
   std::vector<OperandId> ids(values.size());
-  std::ranges::transform(values, ids.begin(), &Value::id);
+  std::ranges::transform(values, ids.begin(), [](const Value& value) { return as_tensor(value).id; });
   return ids;
 }
 
@@ -31,7 +33,7 @@ Dim read_number(Node& n, const Value& x) { return n.read_sizes(n.reshape(x, {}))
 
 /// 0 or 1.
 Dim read_truth(Node& n, const Value& x) {
-  if (x.type != DataType::kUint8) fail("the condition is {}, but must be bool", x.type);
+  if (as_tensor(x).type != DataType::kUint8) fail("the condition is {}, but must be bool", x.type);
   return min(read_number(n, x), 1);
 }
 
@@ -126,13 +128,32 @@ Values convert_loop(Node& n) {
   if (graph->outputs.empty()) fail(ErrorCode::kInvalidFile, "its body gives no condition");
   Dim limit = n.optional_input(0) ? read_number(n, n.input(0)) : kMaxReadSize;
   if (n.optional_input(1)) limit = max(limit, 0) * read_truth(n, n.input(1));
-  return repeat(n, limit, inputs_from(n, 2), [&](const Value& number, const Values& carried) {
+  // What the turns append to a sequence is stacked, after the scan outputs, instead of being carried.
+  Values initial;
+  std::vector<ptrdiff_t> sequences;
+  for (size_t i = 2; i < n.input_count(); ++i) {
+    if (n.any_input(i).sequence) {
+      sequences.push_back(static_cast<ptrdiff_t>(i - 2));
+    } else {
+      initial.push_back(n.input(i));
+    }
+  }
+  if (graph->outputs.size() + 1 < n.input_count()) fail("its body gives fewer values than the loop carries");
+  Values outputs = repeat(n, limit, initial, [&](const Value& number, Values carried) {
+    for (const ptrdiff_t i : sequences) carried.insert(carried.begin() + i, growing_sequence(i));
     // The body runs only while its condition holds. Like ONNX Runtime, heed that even where the node has none.
     const Value going = as_bool(n.scalar(DataType::kUint8, 1));
     Values results = n.scope().inline_graph(*graph, concatenated({number, going}, carried));
     const Dim proceed = read_truth(n, take_front(results, 1)[0]);
+    for (const ptrdiff_t i : sequences) results.push_back(appended_item(results[i], i));
+    for (auto i = sequences.rbegin(); i != sequences.rend(); ++i) results.erase(results.begin() + *i);
     return std::pair(results, proceed);
   });
+  Values results = take_front(outputs, std::ssize(outputs) - std::ssize(sequences));
+  for (size_t k = 0; k < sequences.size(); ++k) {
+    results.insert(results.begin() + sequences[k], grown_sequence(n, n.any_input(sequences[k] + 2), outputs[k]));
+  }
+  return results;
 }
 
 /// An attribute with one item for each of `values`.
@@ -168,10 +189,7 @@ Values scan_once(Node& n, Values inputs, std::string_view directions) {
   const Extents output_directions = items_for(n, "scan_output_directions", stacks);
   for (size_t i = 0; i < stacks.size(); ++i) {
     const Value x = output_directions[i] != 0 ? reversed(n, stacks[i], 0) : stacks[i];
-    Axes order = axis_range(1, x.rank());
-    order.insert(order.begin() + normalize_axis(output_axes[i], x.rank()), 0);
-    results.push_back(order[0] == 0 ? x
-                                    : typed(n.call("transpose", {x}, {{"permutation", to_option(order)}}), type_of(x)));
+    results.push_back(typed(with_axis_moved(n, x, 0, normalize_axis(output_axes[i], x.rank())), type_of(x)));
   }
   return results;
 }

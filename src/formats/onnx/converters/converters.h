@@ -50,6 +50,7 @@ Converters reshaping_converters();
 Converters resize_converters();
 Converters sampling_converters();
 Converters selection_converters();
+Converters sequence_converters();
 Converters signal_converters();
 Converters transformer_converters();
 

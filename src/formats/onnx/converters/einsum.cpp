@@ -141,7 +141,7 @@ class Einsum {
       const Axes others = other_axes({first, axis}, x.rank());
       const Value squares = n_.reshape(permuted(n_, x, concatenated(others, {first, axis})),
                                        concatenated(pick(x.shape, others), {size * size}));
-      const Value diagonal = n_.call("mul", {counting(n_, size), size_scalar(n_, size + 1)});
+      const Value diagonal = n_.call("mul", {count_up(n_, size), size_scalar(n_, size + 1)});
       return without_repeats(
           {looked_up(n_, squares, diagonal, squares.rank() - 1), pick(factor.labels, concatenated(others, {first}))});
     }

@@ -105,7 +105,7 @@ Converters elementwise_converters() {
       {"Floor", unary("floor")},
       {"Greater", predicate("greater")},
       {"GreaterOrEqual", predicate("greaterOrEqual")},
-      {"Identity", [](Node& n) { return n.input(0); }},
+      {"Identity", [](Node& n) { return n.any_input(0); }},
       {"IsInf", is_inf},
       {"IsNaN", predicate("isNaN")},
       {"Less", predicate("lesser")},

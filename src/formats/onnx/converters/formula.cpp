@@ -1,6 +1,6 @@
 #include "formats/onnx/converters/formula.h"
 
-#include "formats/onnx/node.h"
+#include "formats/onnx/converters/arranging.h"
 
 namespace weft::onnx {
 namespace {
@@ -22,7 +22,7 @@ Formula::Formula(Emitter& emitter, DataType data_type, const Term& term)
     : Formula(emitter, value_of(emitter, data_type, term)) {}
 
 Formula Formula::iota(Emitter& emitter, const Dim& count, DataType data_type) {
-  return {emitter, data_type, emitter.call("iota", {}, {{"count", Shape{count}}})};
+  return {emitter, data_type, count_up(emitter, count)};
 }
 
 Formula Formula::apply(std::string_view op, const Options& options) const {
@@ -37,24 +37,18 @@ Formula Formula::where(const Value& condition, const Term& otherwise) const {
   return {*emitter_, emitter_->call("where", {condition, *this, like(otherwise)})};
 }
 
-Formula Formula::transposed(const Axes& order) const {
-  return order == axis_range(0, rank()) ? *this : apply("transpose", {{"permutation", to_option(order)}});
-}
+Formula Formula::transposed(const Axes& order) const { return {*emitter_, permuted(*emitter_, *this, order)}; }
 
-Formula Formula::moved(int from, int to) const {
-  Axes order = other_axes({from}, rank());
-  order.insert(order.begin() + to, from);
-  return transposed(order);
-}
+Formula Formula::moved(int from, int to) const { return {*emitter_, with_axis_moved(*emitter_, *this, from, to)}; }
 
 Formula Formula::sliced(int axis, const Dim& start, const Dim& count, const Dim& step) const {
+  if (step == 1) return {*emitter_, part_of(*emitter_, *this, axis, start, count)};
   Shape starts(rank(), 0);
   Shape spans = shape;
   Shape strides(rank(), 1);
   starts[axis] = start;
-  spans[axis] = step == 1 ? count : (count - 1) * step + 1;
+  spans[axis] = (count - 1) * step + 1;
   strides[axis] = step;
-  if (start == 0 && step == 1 && spans == shape) return *this;
   return apply("slice", {{"starts", starts}, {"sizes", spans}, {"strides", strides}});
 }
 

@@ -58,7 +58,7 @@ Values embed_and_normalize(Node& n) {
   check_rank(words, {2, 2}, "input_ids");
   const auto embedding = [&](size_t table, const Value& ids) { return widened(n, looked_up(n, n.input(table), ids)); };
   Value sum =
-      n.call("add", {embedding(2, words), embedding(3, n.optional_input(8).value_or(counting(n, words.shape[1])))});
+      n.call("add", {embedding(2, words), embedding(3, n.optional_input(8).value_or(count_up(n, words.shape[1])))});
   if (const auto segments = n.optional_input(1)) sum = n.call("add", {sum, embedding(4, *segments)});
 
   const std::optional<Value> mask = n.optional_input(7);

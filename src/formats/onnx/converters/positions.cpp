@@ -8,10 +8,6 @@ Shape read_counts(Node& n, const Value& counts) {
   return sizes;
 }
 
-Value count_up(Node& n, const Dim& count, int rank) {
-  return n.reshape(counting(n, count), concatenated({count}, Shape(rank - 1, 1)));
-}
-
 std::optional<RunTimeAxes> RunTimeAxes::of(Node& n, size_t index, int rank) {
   const std::optional<Value> given = n.optional_input(index);
   if (!given || given->constant || element_count(given->shape) == 0) return std::nullopt;

@@ -15,8 +15,6 @@ inline Value size_vector(Node& n, const Shape& sizes) {
 /// The sizes in `counts`, with 0 for a negative one.
 Shape read_counts(Node& n, const Value& counts);
 
-/// 0, 1, ..., count - 1, along the first of `rank` axes, so that it broadcasts to the rank-th axis from the end.
-Value count_up(Node& n, const Dim& count, int rank = 1);
 inline Value flattened(Node& n, const Value& x) { return n.reshape(x, {element_count(x.shape)}); }
 
 /// A list of axes whose items are known only in the run. The builder needs constant axes, so a converter spreads its

@@ -49,7 +49,7 @@ Value spread(Node& n, const Value& parameter, const Shape& tensor, const Quantiz
   check_rank(parameter, {rank, rank}, "a scale or zero point of blocks");
   n.require(parameter.shape[axis], Relation::kEquals, ceil_div(tensor[axis], block), "the number of blocks");
   if (parameter.shape[axis] * block == tensor[axis]) return parameter;
-  const Value block_of_each = n.call_with("div", counting(n, tensor[axis]), block);
+  const Value block_of_each = n.call_with("div", count_up(n, tensor[axis]), block);
   return moved(n, parameter, [&](const Value& plain) { return looked_up(n, plain, block_of_each, axis); });
 }
 

@@ -85,7 +85,7 @@ Value conv_integer(Node& n) {
   n.require(kernel[0], Relation::kEquals, per_group * groups, "the number of output channels");
 
   const Dim taps = count_between(kernel, 2, rank);
-  const Value is_tap = n.call("equal", {n.reshape(counting(n, taps), {taps, 1}), counting(n, taps)});
+  const Value is_tap = n.call("equal", {n.reshape(count_up(n, taps), {taps, 1}), count_up(n, taps)});
   const Value copies = n.expand(n.cast(is_tap, DataType::kFloat32), {groups, taps, taps});
   const Value picker = n.reshape(copies, concatenated({groups * taps, 1}, pick(kernel, spatial)));
   // With as many channels as groups, each plane is convolved on its own.

@@ -132,8 +132,8 @@ Value grouped_matmul(Node& n) {
     products = n.call("add", {products, n.reshape(terms, {groups, 1, columns})});
   }
   const Value chosen = conformed(n, n.input(2), {rows, n.input(2).shape[1]}, "group_indices");
-  const Value first_rows = looked_up(n, n.call("mul", {counting(n, groups), size_scalar(n, rows)}), chosen);
-  const Value positions = n.call("add", {first_rows, n.reshape(counting(n, rows), {rows, 1})});
+  const Value first_rows = looked_up(n, n.call("mul", {count_up(n, groups), size_scalar(n, rows)}), chosen);
+  const Value positions = n.call("add", {first_rows, n.reshape(count_up(n, rows), {rows, 1})});
   return n.cast(looked_up(n, n.reshape(products, {groups * rows, columns}), positions), x.type);
 }
 
