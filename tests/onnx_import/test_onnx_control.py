@@ -185,6 +185,21 @@ def test_branches_of_different_rank(tmp_path):
         graph.run({"x": random(2, 3)})
 
 
+def test_later_nodes_choose_between_ranks(tmp_path):
+    model = squeeze_if_one(["n", "m"])
+    model.graph.node.append(node("Transpose", "y", "z", perm=[1, 0]))
+    model.graph.output[0].name = "z"
+    graph = assert_matches_onnxruntime(model, tmp_path, "cpu", {"x": random(2, 3)})
+    with pytest.raises(weftnn.Error, match="then_branch is not supported"):
+        graph.run({"x": random(2, 1)})
+
+
+def test_a_condition_whose_one_element_is_a_named_size(tmp_path):
+    nodes = [choice("c", "y", [node("Neg", "x", "a")], [node("Identity", "x", "b")])]
+    model = make_model(nodes, [declare("c", ["n"], bool), declare("x", [3])])
+    assert_matches_onnxruntime(model, tmp_path, "cpu", *({"c": np.array([c]), "x": random(3)} for c in (True, False)))
+
+
 @both_backends
 def test_nested_conditions_on_sizes_and_values(backend, tmp_path):
     inner = choice("positive", "a", [node("Tile", "x n", "t")], [node("Neg", "x", "f")])

@@ -169,3 +169,33 @@ def test_sizes_whose_formulas_double_in_each_layer(tmp_path, backend):
             node("Pad", f"x{i} pads{i}", f"x{i + 1}", mode="edge"),
         ]
     check_node(nodes, [{"x0": random(4)}, {"x0": random(101)}], constants, tmp_path, backend)
+
+
+def test_same_padding_that_the_model_computes(tmp_path):
+    """As in networks ported from TensorFlow. Each size stays within a formula's limits, but their product would not."""
+    nodes = []
+    constants = {"two": [2], "axes": [2, 3], "filter": random(2, 2, 3, 3) / 4}
+    for i in range(6):
+        nodes += [
+            node("Shape", f"x{i}", f"size{i}", start=2),
+            node("Mod", f"size{i} two", f"odd{i}"),
+            node("Concat", f"odd{i} odd{i}", f"pads{i}", axis=0),
+            node("Pad", f"x{i} pads{i} _ axes", f"padded{i}"),
+            node("Conv", f"padded{i} filter", f"x{i + 1}", strides=[2, 2], pads=[1, 1, 1, 1]),
+        ]
+    check_node(nodes, [{"x0": random(1, 2, 64, 33)}, {"x0": random(1, 2, 21, 70)}], constants, tmp_path, "cpu")
+
+
+def test_known_pads_stay_known_beside_a_late_one(tmp_path):
+    """PyTorch lists pads in pairs from the last axis, and reorders them in the graph."""
+    nodes = [
+        node("Concat", "amount zeros", "list", axis=0),
+        node("Reshape", "list square", "pairs"),
+        node("Slice", "pairs back beyond first back", "reversed"),
+        node("Transpose", "reversed", "sides"),
+        node("Reshape", "sides back", "pads"),
+        node("Pad", "x pads"),
+    ]
+    constants = {"zeros": [0, 0, 0], "square": [2, 2], "back": [-1], "beyond": [INT64.min], "first": [0]}
+    feeds = [{"x": random(2, 3), "amount": np.array([amount])} for amount in (2, -1)]
+    assert check_node(nodes, feeds, constants, tmp_path, "cpu").outputs[0].shape[0] == 2

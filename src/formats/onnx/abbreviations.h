@@ -21,6 +21,9 @@ class Abbreviations {
   std::map<std::string, Dim> names_;
 };
 
+/// Fails on a shape that the compiler might not be able to compute with, while there is still time to abbreviate it.
+void refuse_long_formulas(const Shape& shape);
+
 /// Whether Abbreviations might have avoided the error.
 bool is_about_long_formula(const Error& error);
 

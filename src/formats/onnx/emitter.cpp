@@ -81,8 +81,8 @@ Value Emitter::sizes(const Descriptor& descriptor, const Shape& elements) {
 }
 
 Shape Emitter::read_sizes(const Value& integers) {
-  // A list of sizes is a Concat of Unsqueezes of Casts, or little more.
-  constexpr int kMaxDepth = 8;
+  // A list of sizes is a Concat of Unsqueezes of Casts. PyTorch then reorders a list of pads in several steps.
+  constexpr int kMaxDepth = 16;
   return integers.elements ? *integers.elements : trace_sizes(integers.id, kMaxDepth);
 }
 
@@ -103,14 +103,21 @@ Shape Emitter::trace_sizes(OperandId id, int depth) {
   if (op == "sizes") return source->call.sizes("values");
   const bool widens =
       op == "cast" && type == DataType::kInt64 && is_signed_index(graph[source->inputs[0].value()].descriptor.type);
-  if (!widens && op != "reshape" && op != "identity" && (op != "concat" || shape.size() != 1)) {
+  const bool reorders = (op == "transpose" || op == "reverse" || op == "slice") && is_signed_index(type) &&
+                        std::ranges::none_of(source->call.options, is_symbolic);
+  if (!widens && !reorders && op != "reshape" && op != "identity" && (op != "concat" || shape.size() != 1)) {
     return builder_.read_sizes(id, label_);
   }
+  if (!is_small(graph[source->inputs[0].value()].descriptor)) return builder_.read_sizes(id, label_);
+  const Operation operation = *source;  // a copy, since reading adds operations
   Shape elements;
-  for (const std::optional<OperandId>& part : Operands(source->inputs)) {  // a copy, since reading adds operations
+  for (const std::optional<OperandId>& part : operation.inputs) {
     elements = concatenated(std::move(elements), trace_sizes(part.value(), depth - 1));
   }
-  return elements;
+  if (!reorders) return elements;
+  Value list{graph[operation.inputs[0].value()].descriptor};
+  list.elements = std::move(elements);
+  return fold_movement(operation, {list}).at(0).elements.value();
 }
 
 Values Emitter::call_many(std::string_view op, const Arguments& operands, const Options& options) {

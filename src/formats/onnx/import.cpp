@@ -1,5 +1,6 @@
 #include "formats/onnx/import.h"
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -40,9 +41,9 @@ namespace {
 class Importer {
  public:
   Importer(const ModelProto& model, TensorReader& tensors, const Functions& functions, const LoadOptions& options,
-           bool abbreviates)
+           Guesses& guesses, bool abbreviates)
       : sizes_(model.graph, options),
-        workshop_{builder_, tensors, functions, abbreviates},
+        workshop_{builder_, tensors, functions, guesses, abbreviates},
         scope_(workshop_, model.opset) {}
 
   Graph import(const GraphProto& graph) && {
@@ -108,12 +109,26 @@ Graph import_bytes(std::span<const std::byte> bytes, TensorReader tensors, const
   const ModelProto model = parse_model({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   const Functions functions(model);
   check_operators(model.graph, functions);
-  try {
-    return Importer(model, tensors, functions, options, false).import(model.graph);
-  } catch (const Error& error) {
-    if (!is_about_long_formula(error)) throw;
+
+  // Two choices can be judged only by where they lead, so a failure may call for another attempt.
+  constexpr int kMaxAttempts = 16;
+  Guesses guesses;
+  bool abbreviates = false;
+  std::optional<Error> first_error;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      return Importer(model, tensors, functions, options, guesses, abbreviates).import(model.graph);
+    } catch (const Error& error) {
+      if (is_about_long_formula(error) && !std::exchange(abbreviates, true)) {
+        guesses.rewind();
+        continue;
+      }
+      if (!first_error) first_error = error;
+      if (error.code() != ErrorCode::kInvalidArgument || attempt >= kMaxAttempts || !guesses.revise()) {
+        throw Error(*first_error);
+      }
+    }
   }
-  return Importer(model, tensors, functions, options, true).import(model.graph);
 }
 
 }  // namespace

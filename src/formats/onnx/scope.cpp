@@ -121,8 +121,12 @@ void Scope::convert(const NodeProto& proto, const std::string& label) {
   for (const std::string_view name : proto.inputs) node.add_input(argument(name));
   Values results = (*find_converter(proto))(node).values;
   node.refuse_unread_attributes();
-  if (workshop_.abbreviates) {
-    for (Value& result : results) result = abbreviations_.apply(node, result);
+  for (Value& result : results) {
+    if (workshop_.abbreviates) {
+      result = abbreviations_.apply(node, result);
+    } else {
+      refuse_long_formulas(result.shape);
+    }
   }
   for (size_t i = 0; i < proto.outputs.size(); ++i) {
     if (proto.outputs[i].empty()) continue;

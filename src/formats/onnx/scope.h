@@ -13,6 +13,7 @@
 #include "formats/onnx/abbreviations.h"
 #include "formats/onnx/emitter.h"
 #include "formats/onnx/functions.h"
+#include "formats/onnx/guesses.h"
 #include "formats/onnx/proto.h"
 #include "formats/onnx/tensors.h"
 
@@ -23,6 +24,7 @@ struct Workshop {
   Builder& builder;
   TensorReader& tensors;
   const Functions& functions;
+  Guesses& guesses;
   bool abbreviates = false;  ///< See Abbreviations.
   int depth = 0;
   int64_t nested_nodes = 0;
@@ -35,6 +37,7 @@ class Scope {
 
   void define(std::string_view name, Value value) { define(name, Entry{std::move(value)}); }
   [[nodiscard]] const Value& find(std::string_view name) const;
+  [[nodiscard]] Guesses& guesses() const { return workshop_.guesses; }
 
   /// Returns the graph's inputs, less those that are initializers too, as old exporters list them.
   std::vector<ValueInfoProto> add_initializers(const GraphProto& graph);

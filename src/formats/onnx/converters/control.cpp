@@ -95,9 +95,11 @@ Values convert_if(Node& n) {
   if (if_true.fault && if_false.fault) throw Error(*if_true.fault);
   if (if_true.fault) return only(false, text("then_branch can't run ({})", if_true.fault->what()));
   if (if_false.fault) return only(true, text("else_branch can't run ({})", if_false.fault->what()));
-  // A value has one rank. This is how PyTorch writes squeeze(axis): "if the size is 1", as its author expects it to be.
+  // This is how PyTorch writes squeeze(axis): "if the size is 1". A value has one rank, so only one branch can serve.
   if (!std::ranges::equal(if_true.results, if_false.results, {}, &Value::rank, &Value::rank)) {
-    return only(true, "else_branch is not supported, since its results have other ranks than then_branch's");
+    const bool truth = n.scope().guesses().next();
+    return only(truth, text("{}_branch is not supported, since its results have other ranks than {}_branch's",
+                            truth ? "else" : "then", truth ? "then" : "else"));
   }
   return values_like(n, n.builder().branch(condition, std::move(if_true.block), std::move(if_false.block), n.label()),
                      if_true.results);
@@ -138,13 +140,13 @@ Values convert_loop(Node& n) {
       initial.push_back(n.input(i));
     }
   }
-  if (graph->outputs.size() + 1 < n.input_count()) fail("its body gives fewer values than the loop carries");
   Values outputs = repeat(n, limit, initial, [&](const Value& number, Values carried) {
     for (const ptrdiff_t i : sequences) carried.insert(carried.begin() + i, growing_sequence(i));
     // The body runs only while its condition holds. Like ONNX Runtime, heed that even where the node has none.
     const Value going = as_bool(n.scalar(DataType::kUint8, 1));
     Values results = n.scope().inline_graph(*graph, concatenated({number, going}, carried));
     const Dim proceed = read_truth(n, take_front(results, 1)[0]);
+    if (!sequences.empty() && results.size() < carried.size()) fail("its body gives fewer values than it takes");
     for (const ptrdiff_t i : sequences) results.push_back(appended_item(results[i], i));
     for (auto i = sequences.rbegin(); i != sequences.rend(); ++i) results.erase(results.begin() + *i);
     return std::pair(results, proceed);
