@@ -96,12 +96,16 @@ Value reverse_sequence(Node& n) {
   const int time_axis = normalize_axis(n.integer("time_axis", 0), 2);
   const int batch_axis = normalize_axis(n.integer("batch_axis", 1), 2);
   if (time_axis == batch_axis) fail("time_axis and batch_axis must differ");
-  const Value times = count_up(n, x.shape[time_axis], x.rank() - time_axis);
-  const Value lengths = n.reshape(n.input(1), concatenated({x.shape[batch_axis]}, Shape(x.rank() - 1 - batch_axis, 1)));
+  const Value times = count_up(n, x.shape[time_axis], 3 - time_axis);
+  const Value lengths = n.reshape(n.input(1), concatenated({x.shape[batch_axis]}, Shape(2 - batch_axis, 1)));
   n.require(n.read_sizes(n.call("reduceMin", {lengths}))[0], Relation::kAtLeast, 0, "the shortest length");
   const Value mirrored = n.call("sub", {n.call_with("sub", lengths, 1), times});
   const Value sources = n.call("where", {n.call("lesser", {times, lengths}), mirrored, times});
-  return n.call("gatherElements", {x, n.expand(sources, x.shape)}, {{"axis", time_axis}, {"outOfRange", "error"}});
+  // A pair of indices moves a whole row.
+  Arguments pairs(2);
+  pairs[time_axis] = sources;
+  pairs[batch_axis] = n.expand(n.cast(count_up(n, x.shape[batch_axis], 3 - batch_axis), sources.type), sources.shape);
+  return n.call("gatherND", {x, n.call("concat", pairs, {{"axis", 2}})}, {{"outOfRange", "error"}});
 }
 
 Value one_hot(Node& n) {
