@@ -23,7 +23,7 @@ CTEST := ctest --output-on-failure --no-tests=error -j $(JOBS) --test-dir
 ifdef MODEL
 RUN := "$(MODEL)" --random-inputs
 else
-RUN := examples/digits/digits.onnx $(if $(findstring image=,$(ARGS)),,--input image=examples/digits/seven.npy)
+RUN := examples/digits/digits.onnx $(if $(filter -i --input --input=%,$(ARGS)),,--input image=examples/digits/seven.npy)
 endif
 
 MAKEFLAGS += --no-print-directory

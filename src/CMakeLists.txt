@@ -17,6 +17,9 @@ weftnn_layer(cpu backends/cpu PUBLIC weftnn_compiler)
 weftnn_layer(formats formats PUBLIC weftnn_graph PRIVATE weftnn_reference weftnn_protozero weftnn_json)
 weftnn_layer(api api PUBLIC weftnn_cpu weftnn_reference weftnn_formats)
 
+weftnn_favour_size(weftnn_ops)
+weftnn_favour_size(weftnn_formats)
+
 # The kernels are compiled once per instruction set, and chosen at run time.
 file(GLOB kernel_sources CONFIGURE_DEPENDS backends/cpu/kernels/*.cpp)
 function(weftnn_kernels isa)
@@ -27,6 +30,10 @@ function(weftnn_kernels isa)
   # Always optimised: an inline function left out of line could be chosen by the linker for every instruction set.
   target_compile_options(weftnn_kernels_${isa} PRIVATE -O3 -fno-math-errno -fno-trapping-math -ffp-contract=off
                                                        -fno-strict-aliasing ${ARGN})
+  if(WEFTNN_SANITIZE)  # every check for undefined behaviour in unrolled vector code would take minutes to compile
+    target_compile_options(weftnn_kernels_${isa} PRIVATE -O1)
+    set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS -fno-sanitize=undefined)
+  endif()
   target_sources(weftnn_cpu PRIVATE $<TARGET_OBJECTS:weftnn_kernels_${isa}>)
 endfunction()
 
