@@ -32,7 +32,7 @@ std::vector<Tensor> Model::run(std::span<const NamedTensor> inputs) const {
   std::vector<Tensor> outputs;
   std::vector<std::byte*> output_data;
   for (const Port& port : signature_.outputs) {
-    outputs.emplace_back(port.descriptor.type, evaluate(port.descriptor.shape, bindings));
+    outputs.push_back(recycler_->make(port.descriptor.type, evaluate(port.descriptor.shape, bindings)));
     output_data.push_back(outputs.back().data());
   }
   executable_->run(bindings, input_data, output_data);

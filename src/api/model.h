@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "api/recycler.h"
 #include "api/staged_executable.h"
 #include "backends/backend.h"
 #include "core/error.h"
@@ -39,6 +40,7 @@ class Model {
   Signature signature_;
   std::unique_ptr<Executable> executable_;
   std::unique_ptr<StagedExecutable> staged_;
+  std::shared_ptr<Recycler> recycler_ = std::make_shared<Recycler>(signature_.outputs.size());
 };
 
 /// Fills `matched` with the items of `given` in the order of `ports`, which they must name once each. `role` is "input"
