@@ -153,6 +153,29 @@ ElementProgram::ElementProgram(const Kernels& kernels, const prim::Expression& e
   Compiler(*this, kernels, expression, repeats).compile();
 }
 
+// With a few channels last, a row fills little of a vector. An operand that is the same for each row, such as a bias,
+// is all that keeps neighbouring rows from being one, and can be repeated.
+int64_t ElementProgram::run_joined(std::span<const Rows> operands, const Rows& result, int64_t rows, int64_t columns,
+                                   std::byte* scratch) const {
+  constexpr int64_t kJoined = kMaxVectorBytes / sizeof(float);
+  if (columns >= kJoined || rows < 4 * kJoined) return 0;
+  std::array<std::array<std::byte, kJoined * kJoined * sizeof(int64_t)>, prim::kMaxOperands> repeated;
+  std::array<Rows, prim::kMaxOperands> joined;
+  for (const Slot& slot : arrays_) {
+    const bool is_operand = slot.kind == Slot::Kind::kOperand;
+    const Rows& array = is_operand ? operands[slot.index] : result;
+    const int64_t row_bytes = columns * slot.column_bytes;
+    if (array.stride != 0 && array.stride != row_bytes) return 0;
+    if (!is_operand) continue;
+    joined[slot.index] = {array.data, array.stride * kJoined};
+    if (array.stride != 0 || row_bytes == 0) continue;
+    joined[slot.index].data = repeated[slot.index].data();
+    for (int64_t i = 0; i < kJoined; ++i) std::copy_n(array.data, row_bytes, &repeated[slot.index][i * row_bytes]);
+  }
+  run(joined, {result.data, result.stride * kJoined}, rows / kJoined, columns * kJoined, scratch);
+  return rows / kJoined * kJoined;
+}
+
 void ElementProgram::run(std::span<const Rows> operands, const Rows& result, int64_t rows, int64_t columns,
                          std::byte* scratch) const {
   const auto array_of = [&](const Slot& slot) {
@@ -166,7 +189,7 @@ void ElementProgram::run(std::span<const Rows> operands, const Rows& result, int
 
   const int64_t block_columns = std::min(round_up(columns, kMaxVectorBytes / sizeof(float)), kBlockSize);
   const int64_t block_rows = kBlockSize / block_columns;
-  for (int64_t row = 0; row < rows; row += block_rows) {
+  for (int64_t row = run_joined(operands, result, rows, columns, scratch); row < rows; row += block_rows) {
     for (int64_t column = 0; column < columns; column += block_columns) {
       const auto locate = [&](const Slot& slot) -> Rows {
         if (slot.kind == Slot::Kind::kRegister) {

@@ -47,6 +47,10 @@ class ElementProgram {
     std::array<std::byte, kMaxVectorBytes> bytes;
   };
 
+  /// Runs the rows that it can as fewer, longer ones, and returns how many those are.
+  int64_t run_joined(std::span<const Rows> operands, const Rows& result, int64_t rows, int64_t columns,
+                     std::byte* scratch) const;
+
   std::vector<Call> calls_;
   std::vector<Slot> arrays_;  // the operands that are read, and the result
   std::vector<Literal> literals_;
