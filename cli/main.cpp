@@ -100,6 +100,11 @@ class Grammar {
     add_channels("--std", image.deviation, "What they are then divided by (default: 1)");
     add_threads(command);
     command->add_option("--backend", options_.context.backend, "cpu (default) or reference")->type_name("NAME");
+    const auto set_precision = [this](const std::string& name) {
+      options_.context.precision = name == "reduced" ? Precision::kReduced : Precision::kDefault;
+    };
+    command->add_option_function<std::string>("--precision", set_precision, "reduced is faster, with errors near 1e-3")
+        ->check(CLI::IsMember({"default", "reduced"}));
     return command;
   }
 

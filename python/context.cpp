@@ -29,7 +29,7 @@ int parse_count(nb::handle value, std::string_view subject, int least) {
 }
 
 void construct_context(PythonContext* self, nb::handle power_preference, nb::handle accelerated, nb::handle backend,
-                       nb::handle device, nb::handle device_index, nb::handle threads) {
+                       nb::handle device, nb::handle device_index, nb::handle threads, nb::handle precision) {
   new (self) PythonContext{Context::create({
       .power_preference = parse_choice<PowerPreference>(power_preference, "power_preference",
                                                         {"default", "high-performance", "low-power"}),
@@ -38,6 +38,7 @@ void construct_context(PythonContext* self, nb::handle power_preference, nb::han
       .device = parse_choice<DeviceType>(device, "device", {"any", "cpu", "gpu", "npu"}),
       .device_index = parse_count(device_index, "device_index", 0),
       .threads = threads.is_none() ? 0 : parse_count(threads, "threads", 1),
+      .precision = parse_choice<Precision>(precision, "precision", {"default", "reduced"}),
   })};
 }
 
@@ -176,7 +177,7 @@ void define_context(nb::module_& module) {
   nb::class_<PythonContext>(module, "Context", "A back end and its threads: WebNN's MLContext.")
       .def("__init__", kGuarded<construct_context>, nb::kw_only(), "power_preference"_a.none() = "default",
            "accelerated"_a.none() = true, "backend"_a = nb::none(), "device"_a.none() = "any",
-           "device_index"_a.none() = 0, "threads"_a = nb::none())
+           "device_index"_a.none() = 0, "threads"_a = nb::none(), "precision"_a.none() = "default")
       .def_prop_ro(
           "accelerated", [](Self self) { return self.context->accelerated(); },
           "As it was asked for. `repr` says what was chosen.")

@@ -132,6 +132,9 @@ struct MLStep {
   double start, seconds;
 };
 
+/// Reduced precision lets large products and convolutions take 16-bit integers, where that is faster.
+enum class MLPrecision : std::int32_t { Default = WEFTNN_PRECISION_DEFAULT, Reduced = WEFTNN_PRECISION_REDUCED };
+
 struct MLContextOptions {
   MLPowerPreference powerPreference = MLPowerPreference::Default;
   bool accelerated = true;
@@ -141,6 +144,7 @@ struct MLContextOptions {
   int threads = 0;  ///< 0 for every available processor, or for one at low power.
   /// For tensors, weights and arenas. It must work on any thread, and outlive the context and all that is made with it.
   std::pmr::memory_resource* allocator = nullptr;
+  MLPrecision precision = MLPrecision::Default;
 };
 
 class MLContext : public detail::Handle<weftnn_context, weftnn_context_release> {
@@ -256,6 +260,7 @@ class MLContext : public detail::Handle<weftnn_context, weftnn_context_release> 
     raw.device_type = static_cast<std::int32_t>(options.deviceType);
     raw.device_index = options.deviceIndex;
     raw.threads = options.threads;
+    raw.precision = static_cast<std::int32_t>(options.precision);
     raw.backend = options.backend.c_str();
     raw.unaccelerated = !options.accelerated;
     if (options.allocator != nullptr) raw.allocator = {allocate, deallocate, options.allocator};

@@ -95,6 +95,8 @@ typedef struct weftnn_number {
 
 enum { WEFTNN_POWER_DEFAULT, WEFTNN_POWER_HIGH_PERFORMANCE, WEFTNN_POWER_LOW };
 enum { WEFTNN_DEVICE_ANY, WEFTNN_DEVICE_CPU, WEFTNN_DEVICE_GPU, WEFTNN_DEVICE_NPU };
+/// Reduced precision lets large products and convolutions take 16-bit integers, where that is faster.
+enum { WEFTNN_PRECISION_DEFAULT, WEFTNN_PRECISION_REDUCED };
 
 /// Must work on any thread, until the context and all that was made with it are released.
 typedef struct weftnn_allocator {
@@ -112,6 +114,7 @@ typedef struct weftnn_context_options {
   const char* backend;         ///< "cpu" or "reference". Null for the best.
   weftnn_allocator allocator;  ///< For tensors, weights and arenas.
   bool unaccelerated;          ///< WebNN's `accelerated: false`.
+  int32_t precision;           ///< WEFTNN_PRECISION_*
   uint64_t reserved[16];       ///< Must be zero. Later versions put their options here.
 } weftnn_context_options;
 

@@ -61,9 +61,10 @@ def load(
     *,
     threads: int | None = None,
     backend: Literal["cpu", "reference"] | None = None,
+    precision: Literal["default", "reduced"] = "default",
 ) -> Graph:
     """Compiles an ONNX, .webnn or JSON model, from its path or its bytes, in a Context of its own.
 
     `threads` defaults to every available processor.
     """
-    return Context(threads=threads, backend=backend).load(model)
+    return Context(threads=threads, backend=backend, precision=precision).load(model)

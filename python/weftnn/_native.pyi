@@ -61,6 +61,7 @@ class Context:
         device: Literal["any", "cpu", "gpu", "npu"] = "any",
         device_index: int = 0,
         threads: int | None = None,
+        precision: Literal["default", "reduced"] = "default",
     ) -> None: ...
     @property
     def accelerated(self) -> bool: ...

@@ -25,7 +25,8 @@ std::unique_ptr<Backend> make_backend(const ContextOptions& options) {
     fail(R"(there is no back end {}; choose "cpu" or "reference")", quote(options.backend));
   }
   const bool frugal = options.threads == 0 && options.power_preference == PowerPreference::kLowPower;
-  return cpu::make_backend({.threads = frugal ? 1 : options.threads});
+  return cpu::make_backend(
+      {.threads = frugal ? 1 : options.threads, .reduced_precision = options.precision == Precision::kReduced});
 }
 
 }  // namespace

@@ -21,6 +21,8 @@ namespace weft {
 enum class PowerPreference : uint8_t { kDefault, kHighPerformance, kLowPower };
 enum class DeviceType : uint8_t { kAny, kCpu, kGpu, kNpu };
 
+enum class Precision : uint8_t { kDefault, kReduced };
+
 struct ContextOptions {
   PowerPreference power_preference = PowerPreference::kDefault;
   bool accelerated = true;               ///< Whether a GPU or an NPU may be used.
@@ -29,6 +31,7 @@ struct ContextOptions {
   int device_index = 0;
   int threads = 0;        ///< 0 for every available processor, or for one at low power.
   Allocator allocator{};  ///< For tensors, weights and arenas.
+  Precision precision = Precision::kDefault;
 };
 
 /// WebNN's MLContext. Its graphs and tensors keep it alive, and any number of threads may use it at once.

@@ -32,7 +32,8 @@ ContextOptions to_options(const weftnn_context_options& given) {
           .device = to_enum(given.device_type, DeviceType::kNpu, "the device type"),
           .device_index = given.device_index,
           .threads = given.threads,
-          .allocator = to_allocator(given.allocator)};
+          .allocator = to_allocator(given.allocator),
+          .precision = to_enum(given.precision, Precision::kReduced, "the precision")};
 }
 
 TensorDescriptor to_descriptor(weftnn_data_type type, const weftnn_sizes& shape, uint32_t flags) {

@@ -16,6 +16,7 @@ struct Tolerance {
   /// As a share of the output's largest finite magnitude, or of 1, the size of typical inputs, if that is more.
   double of_scale = 0;
   bool signed_zeros = false;
+  bool reduced_precision = false;  ///< Whether the back end is to be asked for it.
 };
 
 inline constexpr Tolerance kExact{};
@@ -27,6 +28,9 @@ inline constexpr Tolerance kSums{.ulps = 1, .of_scale = 1e-5};
 /// For several float16 operators in a row, between which a back end may keep float32 while the reference rounds. Each
 /// such rounding is worth up to 2^-11 of the scale.
 inline constexpr Tolerance kHalfChain{.ulps = 1, .of_scale = 4 * 0x1p-11};
+
+/// A narrowed sum of n random terms is off by about sqrt(n) * 1e-5 of a typical result, and slices keep n to 512.
+inline constexpr Tolerance kReduced{.of_scale = 5e-4, .reduced_precision = true};
 
 bool same_bits(const Tensor& a, const Tensor& b);
 

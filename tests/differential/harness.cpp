@@ -36,18 +36,23 @@ struct Setup {
   std::unique_ptr<Backend> threaded;
 };
 
-const std::vector<Setup>& setups() {
-  static const std::vector<Setup> all = [] {
-    std::vector<Setup> made;
-    for (const std::string_view isa : cpu::available_isas()) {
-      for (const bool optimize : {false, true}) {
-        const auto backend = [&](int threads) { return cpu::make_backend({threads, std::string(isa), optimize}); };
-        made.push_back({text("{}, {}", isa, optimize ? "optimised" : "as lowered"), backend(1), backend(3)});
-      }
+std::vector<Setup> make_setups(bool reduced) {
+  std::vector<Setup> made;
+  for (const std::string_view isa : cpu::available_isas()) {
+    for (const bool optimize : {false, true}) {
+      const auto backend = [&](int threads) {
+        return cpu::make_backend(
+            {.threads = threads, .isa = std::string(isa), .optimize = optimize, .reduced_precision = reduced});
+      };
+      made.push_back({text("{}, {}", isa, optimize ? "optimised" : "as lowered"), backend(1), backend(3)});
     }
-    return made;
-  }();
-  return all;
+  }
+  return made;
+}
+
+const std::vector<Setup>& setups(bool reduced = false) {
+  static const std::array all = {make_setups(false), make_setups(true)};
+  return all[reduced ? 1 : 0];
 }
 
 /// The nodes that `outputs` depend on, each after its operands.
@@ -210,7 +215,7 @@ Faults find_faults(const Case& subject, size_t run_count, Tolerance tolerance) {
   Faults faults;
   for (const Fed fed : subject.builds()) {
     const Graph graph = subject.graph(fed);
-    for (const Setup& setup : setups()) {
+    for (const Setup& setup : setups(tolerance.reduced_precision)) {
       const Model serial(graph, *setup.serial);
       const Model threaded(graph, *setup.threaded);
       for (size_t run = 0; run < run_count; ++run) {

@@ -61,6 +61,14 @@ TEST(Resample, EachTypeModeAndPairOfAxes) {
   }
 }
 
+TEST(Resample, PixelsOfAFewChannelsThenTheirScales) {
+  for (const int64_t channels : {2, 3, 4, 5}) {
+    const Value image = op("resample2d", {input({2, 9, 23, channels})},
+                           {{"mode", "linear"}, {"sizes", Shape{7, 37}}, {"axes", Shape{1, 2}}});
+    check({(image - weight({channels})) * weight({channels}) + input({1})}, kSums);
+  }
+}
+
 TEST(Resample, NamedSizes) {
   Values outputs;
   for (const DataType type : {kFloat32, kUint8}) {

@@ -169,3 +169,41 @@ def test_the_file_may_be_overwritten_after_loading(dense, weights, backend):
     graph = weftnn.load(dense, backend=backend)
     dense.write_bytes(bytes(dense.stat().st_size))
     assert_array_equal(graph.run({"x": weights[:3]})["y"], weights[:3] @ weights)
+
+
+def test_reduced_precision_is_opt_in(dense, weights, command, tmp_path):
+    x = np.random.default_rng(0).standard_normal((8, 256), np.float32)
+    exact = x.astype(np.float64) @ weights
+
+    def error(y):
+        return np.linalg.norm(y - exact) / np.linalg.norm(exact)
+
+    assert error(weftnn.load(dense).run({"x": x})["y"]) < 1e-6
+    graph = weftnn.load(dense, precision="reduced")
+    y = graph.run({"x": x})["y"]
+    assert (1e-6 if "reduced precision" in repr(graph) else 0) < error(y) < 5e-4  # some processors gain nothing by it
+
+    np.save(tmp_path / "x.npy", x)
+    command("run", dense, "-i", "x.npy", "--precision", "reduced", "-o", ".", check=True)
+    assert_array_equal(np.load(tmp_path / "y.npy"), y)
+    with pytest.raises(weftnn.Error, match="precision"):
+        weftnn.load(dense, precision="half")
+
+
+def test_a_large_output_is_reused_only_once_every_view_of_it_is_gone(save_model):
+    graph = weftnn.load(save_model([make_node("Neg", ["x"], ["y"])], {"x": ("float32", [100_000])}, {"y": "float32"}))
+
+    def run(value):
+        return graph.run({"x": np.full(100_000, value, np.float32)})["y"]
+
+    first = run(1)
+    address, view = first.ctypes.data, first[5:]
+    del first
+    second = run(2)
+    assert (view == -1).all()
+    del view
+    third = run(3)
+    assert third.ctypes.data == address
+    graph.destroy()
+    assert (second == -2).all()
+    assert (third == -3).all()

@@ -35,7 +35,8 @@ class CpuBackend final : public Backend {
   }
 
   [[nodiscard]] std::string description() const override {
-    return text("cpu ({}, {} thread{})", machine_.kernels->isa, pool_->threads(), pool_->threads() == 1 ? "" : "s");
+    return text("cpu ({}, {} thread{}{})", machine_.kernels->isa, pool_->threads(), pool_->threads() == 1 ? "" : "s",
+                machine_.narrows ? ", reduced precision" : "");
   }
 
  private:
@@ -54,8 +55,8 @@ class CpuBackend final : public Backend {
 
   /// The Operation that stands in for a primitive, if it needs one.
   [[nodiscard]] prim::Value select(const prim::Value& node, const Evaluator& evaluate) const {
-    if (node->is<prim::MatMul>()) return select_matmul(node, *machine_.kernels);
-    if (node->is<prim::Conv>()) return select_convolution(node, *machine_.kernels);
+    if (node->is<prim::MatMul>()) return select_matmul(node, machine_);
+    if (node->is<prim::Conv>()) return select_convolution(node, machine_);
     if (const auto* loop = node->as<prim::Recurrence>())
       return select_recurrence(node, prepare({loop->body}, evaluate)[0]);
     return nullptr;
@@ -93,7 +94,8 @@ std::unique_ptr<Backend> make_backend(const Options& options) {
   }
   const Kernels& kernels = choose_kernels(options.isa);
   const Machine machine = {&kernels, options.threads > 0 ? options.threads : available_processors(),
-                           options.cache_bytes > 0 ? options.cache_bytes : level2_cache_bytes()};
+                           options.cache_bytes > 0 ? options.cache_bytes : level2_cache_bytes(),
+                           options.reduced_precision && has_fast_pair_products(kernels)};
   return std::make_unique<CpuBackend>(machine, options.optimize);
 }
 

@@ -16,6 +16,7 @@ struct Options {
   std::string isa{};
   bool optimize = true;     ///< Off, primitives run as they were lowered, which helps to find a faulty pass.
   int64_t cache_bytes = 0;  ///< What to block work for. 0 for the processor's second-level cache.
+  bool reduced_precision = false;
 };
 
 std::unique_ptr<Backend> make_backend(const Options& options);

@@ -61,6 +61,14 @@ const Kernels& choose_kernels(std::string_view limit) {
   return *best;
 }
 
+bool has_fast_pair_products([[maybe_unused]] const Kernels& kernels) {
+#ifdef __x86_64__
+  return &kernels != &avx512::kKernels || __builtin_cpu_supports("avx512vnni");
+#else
+  return false;
+#endif
+}
+
 std::vector<std::string_view> available_isas() {
   std::vector<std::string_view> names;
   for (const Isa& isa : known_isas()) {

@@ -18,7 +18,8 @@ namespace weft::cpu {
 struct Machine {
   const Kernels* kernels;
   int threads;
-  int64_t cache_bytes;  ///< The second level, for each core.
+  int64_t cache_bytes;   ///< The second level, for each core.
+  bool narrows = false;  ///< Whether large products take 16-bit integers.
 };
 
 /// What a step sees of the run that it is part of.
@@ -28,9 +29,14 @@ class Frame {
       : buffers_(buffers), scratch_(scratch), scratch_bytes_(scratch_bytes), pool_(&pool) {}
 
   /// For a plan within a plan.
-  [[nodiscard]] Frame with_buffers(std::span<std::byte* const> buffers) const {
-    return {buffers, scratch_, scratch_bytes_, *pool_};
+  [[nodiscard]] Frame with_buffers(std::span<std::byte* const> buffers, bool backward) const {
+    Frame inner = {buffers, scratch_, scratch_bytes_, *pool_};
+    inner.backward_ = backward;
+    return inner;
   }
+  /// Whether products are to read their weights from the end. A loop that changes direction on each turn starts with
+  /// those that are still in the cache.
+  [[nodiscard]] bool backward() const { return backward_; }
 
   template <typename T = std::byte>
   [[nodiscard]] T* at(Address address) const {
@@ -84,6 +90,7 @@ class Frame {
   std::byte* scratch_;
   int64_t scratch_bytes_;
   ThreadPool* pool_;
+  bool backward_ = false;
   Address redirected_ = {-1};
   std::byte* redirected_memory_ = nullptr;
   int ring_buffer_ = -1;

@@ -193,7 +193,12 @@ void Planner::close_chain() {
   Chain chain(std::move(layers), machine_);
   const int64_t scratch_bytes = chain.scratch_bytes();
   add_step(std::move(chain), scratch_bytes);
-  plan_.sources.back() = {chain_start_, chain_end_};
+  // In a profile the chain is one step, along with any padding that its first layer does beforehand.
+  const Plan::Source whole = {chain_start_, chain_end_};
+  plan_.sources.back() = whole;
+  for (auto source = plan_.sources.rbegin() + 1; source != plan_.sources.rend() && source->last == chain_start_;
+       ++source)
+    *source = whole;
 }
 
 void Planner::add_step(Step step, int64_t scratch_bytes) {

@@ -8,6 +8,8 @@ namespace weft::cpu::WEFTNN_ISA {
 inline constexpr int kPanelVectors = kRegisters == 32 ? 4 : 2;
 
 void multiply(const PanelProduct& product);
+void narrow_rows(const NarrowRows& shared_job);
+void narrow_panel(const float* panel, int64_t depth, int64_t width, float* narrowed);
 void depthwise(const DepthwiseRow& row);
 void winograd_input(const WinogradInput& tile);
 bool winograd_output(const WinogradOutput& tile);

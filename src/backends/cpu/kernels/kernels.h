@@ -28,15 +28,29 @@ struct PanelProduct {
   int64_t a_offset = 0;
   int64_t rows;
   int64_t segments = 1;
-  int64_t depth;   ///< The length of a segment.
-  const float* b;  ///< [segments * depth][columns rounded up to whole vectors]
-  int64_t columns;
-  float* c;
+  int64_t depth;             ///< The length of a segment.
+  const float* b = nullptr;  ///< [segments * depth][columns rounded up to whole vectors]
+  int64_t columns = 0;
+  float* c = nullptr;
   int64_t c_stride;
   bool accumulates = false;  ///< Adds to c, in place of starting from the bias.
   Finish finish{};
   const float* upcoming = nullptr;  ///< Weights to fetch into the cache meanwhile.
   int64_t upcoming_size = 0;
+  /// If set, a and b are narrowed: each of their floats holds two 16-bit integers, and `depth` counts those pairs.
+  const float* row_steps = nullptr;
+};
+
+/// The most that one narrowed row or column may hold.
+inline constexpr int64_t kMaxNarrowDepth = 16384;
+
+/// Narrows the rows of a PanelProduct's `a`, whose members these first ones are.
+struct NarrowRows {
+  const float* const* a;
+  int64_t a_offset, rows, segments, depth;
+  float* pairs;  ///< Each row with its segments joined, and room for a vector more.
+  int64_t pairs_stride;
+  float* steps;  ///< What 1 stands for in each row.
 };
 
 /// One output row of a depthwise convolution, channels last.
@@ -122,6 +136,7 @@ struct Interpolation {
   const float* weights;      ///< [count][taps]
   int64_t count, taps, length;
   float* output;
+  int64_t input_size;  ///< In floats.
 };
 
 /// Strides are in elements, and the source's may be zero or negative.
@@ -140,6 +155,9 @@ struct Kernels {
   int64_t panel_vectors;  ///< The widest panel that `multiply` takes.
 
   void (*multiply)(const PanelProduct&);
+  void (*narrow_rows)(const NarrowRows&);
+  /// Makes a row of the columns' steps, then a row of pairs for each two rows. `width` is whole vectors.
+  void (*narrow_panel)(const float* panel, int64_t depth, int64_t width, float* narrowed);
   void (*depthwise)(const DepthwiseRow&);
   void (*winograd_input)(const WinogradInput&);
   /// Whether all the sums were finite.

@@ -18,7 +18,7 @@ struct Prefetch {
 
 /// Not inlined: in a loop over tiles, the compiler would keep each row's addresses up to date, and run out of
 /// registers.
-template <int kRows, int kVectors>
+template <bool kNarrow, int kRows, int kVectors>
 HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefetch& shared_prefetch) {
   const Part<float> last(product.columns - (kVectors - 1) * kLanes);
   const auto load = [&](const float* from, int v) WEFTNN_INLINE {
@@ -34,15 +34,23 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefet
   const int64_t stride = product.c_stride;
   float* c = product.c + row * stride;
 
-  if (product.accumulates) {
-    for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = load(c + r * stride, v); });
-  } else if (finish.bias != nullptr) {
-    for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = r == 0 ? load(finish.bias, v) : sums[0][v]; });
-  } else {
+  // What the products are added to: first if they are floats, and last if they are integers.
+  const auto with_start = [&](auto combine) WEFTNN_INLINE {
+    if (product.accumulates) {
+      for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = combine(load(c + r * stride, v), r, v); });
+    } else if (finish.bias != nullptr) {
+      for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = combine(load(finish.bias, v), r, v); });
+    } else {
+      for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = combine(Zero(kF32), r, v); });
+    }
+  };
+  if constexpr (kNarrow) {
     for_sums([](Floats& sum, int, int) WEFTNN_INLINE { sum = Zero(kF32); });
+  } else {
+    with_start([](Floats start, int, int) WEFTNN_INLINE { return start; });
   }
 
-  const float* b = product.b;
+  const float* b = product.b + (kNarrow ? kVectors * kLanes : 0);
   Prefetch prefetch = shared_prefetch;
   for (int64_t segment = 0; segment < product.segments; ++segment) {
     const float* a[kRows];
@@ -53,12 +61,20 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefet
       prefetch.next += prefetch.step;
       Floats weights[kVectors];
       WEFTNN_UNROLL for (int v = 0; v < kVectors; ++v) weights[v] = Load(kF32, b + v * kLanes);
-      for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = MulAdd(splat(a[r][k]), weights[v], sum); });
+      for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE {
+        sum = kNarrow ? add_pair_products(splat(a[r][k]), weights[v], sum) : MulAdd(splat(a[r][k]), weights[v], sum);
+      });
     }
   }
 
   shared_prefetch = prefetch;
 
+  if constexpr (kNarrow) {
+    with_start([&](Floats start, int r, int v) WEFTNN_INLINE {
+      const Floats steps = Mul(ConvertTo(kF32, BitCast(kI32, sums[r][v])), Load(kF32, product.b + v * kLanes));
+      return MulAdd(steps, splat(product.row_steps[row + r]), start);
+    });
+  }
   if (finish.addend != nullptr) {
     const float* addend = finish.addend + row * stride;
     for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = Add(sum, load(addend + r * stride, v)); });
@@ -75,18 +91,18 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefet
 }
 
 /// Rows [first, end), in tiles of `rows`.
-template <int kVectors, int kRows = max_rows(kVectors)>
+template <bool kNarrow, int kVectors, int kRows = max_rows(kVectors)>
 void multiply_tiles(const PanelProduct& product, int64_t rows, int64_t first, int64_t end, Prefetch& prefetch) {
   if constexpr (kRows > 1) {
-    if (rows < kRows) return multiply_tiles<kVectors, kRows - 1>(product, rows, first, end, prefetch);
+    if (rows < kRows) return multiply_tiles<kNarrow, kVectors, kRows - 1>(product, rows, first, end, prefetch);
   }
-  for (int64_t row = first; row < end; row += kRows) multiply_tile<kRows, kVectors>(product, row, prefetch);
+  for (int64_t row = first; row < end; row += kRows) multiply_tile<kNarrow, kRows, kVectors>(product, row, prefetch);
 }
 
-template <int kVectors = kPanelVectors>
+template <bool kNarrow, int kVectors = kPanelVectors>
 void multiply_panel(const PanelProduct& product) {
   if constexpr (kVectors > 1) {
-    if (product.columns <= (kVectors - 1) * kLanes) return multiply_panel<kVectors - 1>(product);
+    if (product.columns <= (kVectors - 1) * kLanes) return multiply_panel<kNarrow, kVectors - 1>(product);
   }
   // Tiles differ by at most one row: a very short last one would wait on its few accumulators.
   const int64_t tiles = (product.rows + max_rows(kVectors) - 1) / max_rows(kVectors);
@@ -97,13 +113,15 @@ void multiply_panel(const PanelProduct& product) {
   const auto upcoming_bytes = product.upcoming_size * static_cast<int64_t>(sizeof(float));
   Prefetch prefetch = {reinterpret_cast<const char*>(product.upcoming != nullptr ? product.upcoming : product.b),
                        smaller((upcoming_bytes + steps - 1) / steps, kCacheLine)};
-  if (in_taller_tiles > 0) multiply_tiles<kVectors>(product, rows + 1, 0, in_taller_tiles, prefetch);
-  multiply_tiles<kVectors>(product, rows, in_taller_tiles, product.rows, prefetch);
+  if (in_taller_tiles > 0) multiply_tiles<kNarrow, kVectors>(product, rows + 1, 0, in_taller_tiles, prefetch);
+  multiply_tiles<kNarrow, kVectors>(product, rows, in_taller_tiles, product.rows, prefetch);
 }
 
 }  // namespace
 
-void multiply(const PanelProduct& product) { multiply_panel(product); }
+void multiply(const PanelProduct& product) {
+  return product.row_steps != nullptr ? multiply_panel<true>(product) : multiply_panel<false>(product);
+}
 
 }  // namespace weft::cpu::WEFTNN_ISA
 HWY_AFTER_NAMESPACE();

@@ -103,6 +103,33 @@ HWY_INLINE Floats clamp(Floats value, Floats low, Floats high) {
   return min_or_second(high, max_or_second(low, value));
 }
 
+/// sum + a.low * b.low + a.high * b.high, where each lane of a and b holds two 16-bit integers, and of `sum` an int32.
+/// With AVX-512 it needs VNNI, which the back end checks before it narrows anything.
+HWY_INLINE Floats add_pair_products(Floats a, Floats b, Floats sum) {
+  [[maybe_unused]] const auto x = BitCast(kI32, a);
+  [[maybe_unused]] const auto y = BitCast(kI32, b);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+  return sum;
+#else
+#if HWY_TARGET == HWY_AVX2
+  const Vector<int32_t> products{_mm256_madd_epi16(x.raw, y.raw)};
+#elif HWY_ARCH_X86
+  const Vector<int32_t> products{_mm_madd_epi16(x.raw, y.raw)};
+#else
+  const auto low = [](auto pairs) WEFTNN_INLINE { return ShiftRight<16>(ShiftLeft<16>(pairs)); };
+  const auto products = Add(Mul(low(x), low(y)), Mul(ShiftRight<16>(x), ShiftRight<16>(y)));
+#endif
+  return BitCast(kF32, Add(BitCast(kI32, sum), products));
+#endif
+}
+
+/// NearestInt for values within 2^22.
+HWY_INLINE Vector<int32_t> nearest_in_range(Floats x) {
+  const Floats rounder = splat(12582912);  // 1.5 * 2^23: adding it leaves no fraction
+  return Sub(BitCast(kI32, Add(x, rounder)), BitCast(kI32, rounder));
+}
+
 /// Stores a sum that already has its bias at `output + at`, with the rest of the Finish.
 template <typename Access>
 HWY_INLINE void store_finished(Floats sum, const Finish& finish, float* output, int64_t at, const Access& access) {

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "backends/cpu/steps/pack.h"
+#include "backends/cpu/steps/slices.h"
 #include "backends/cpu/steps/steps.h"
-#include "core/system.h"
 
 namespace weft::cpu {
 namespace {
@@ -28,67 +28,105 @@ struct Matrices {
   int64_t stride;
 };
 
+/// The keys or the values, as the right side of a product. A thread packs one head's at a time into its own `memory`.
+class RightSide {
+ public:
+  RightSide(const Planner& planner, const View& view, std::span<const int64_t> heads, int64_t query_count)
+      : kernels_(&planner.kernels()),
+        matrices_(view, heads),
+        packer_(*kernels_, trailing_axes(view, static_cast<int>(heads.size()))),
+        depth_(packer_.panels().depth()),
+        narrowed_(query_count >= 4 * kBand && depth_ <= kMaxNarrowDepth &&
+                  gains_from_narrowing(planner.machine(), 1, depth_, view.extents.back())),
+        panels_(*kernels_, packed_rows(whole_depth(depth_, narrowed_)), view.extents.back()) {}
+
+  [[nodiscard]] int64_t size() const { return packer_.panels().size(); }
+  [[nodiscard]] int64_t memory_floats() const {
+    const int64_t left_floats = narrowed_left_bytes(kBand, depth_) / byte_size(DataType::kFloat32);
+    return narrowed_ ? round_up(panels_.size(), kLineFloats) + std::max(size(), left_floats) : size();
+  }
+
+  void pack(const Frame& frame, int64_t head, float* memory) const {
+    if (!narrowed_) return packer_.pack(matrices_.row(frame, head), memory);
+    packer_.pack(matrices_.row(frame, head), spare(memory));
+    for (int64_t panel = 0; panel < panels_.count(); ++panel) {
+      kernels_->narrow_panel(spare(memory) + packer_.panels().offset(panel), depth_, panels_.padded_columns(panel),
+                             memory + panels_.offset(panel));
+    }
+  }
+
+  void multiply(const float* a, int64_t a_stride, int64_t rows, float* memory, float* c, int64_t c_stride) const {
+    std::array<const float*, kBand> table;
+    for (int64_t row = 0; row < rows; ++row) table[row] = a + row * a_stride;
+    PanelProduct job = {.a = table.data(), .rows = rows, .depth = depth_, .c_stride = c_stride};
+    if (narrowed_) narrow_left_side(*kernels_, job, reinterpret_cast<std::byte*>(spare(memory)));
+    for (int64_t panel = 0; panel < panels_.count(); ++panel) {
+      job.b = memory + panels_.offset(panel);
+      job.columns = panels_.columns(panel);
+      job.c = c + panels_.first_column(panel);
+      kernels_->multiply(job);
+    }
+  }
+
+ private:
+  /// For the panels before they are narrowed, and then for the left side.
+  float* spare(float* memory) const { return memory + round_up(panels_.size(), kLineFloats); }
+
+  const Kernels* kernels_;
+  Matrices matrices_;
+  Packer packer_;
+  int64_t depth_;
+  bool narrowed_;
+  Panels panels_;
+};
+
 struct AttentionStep {
   const Kernels* kernels;
-  Matrices queries, keys, values, result;
+  Matrices queries, result;
+  RightSide keys, values;
   std::optional<Matrices> mask;
-  Packer key_packer, value_packer;
   int64_t query_count, key_count;
   float scale;
   int64_t pieces;  // of each head's queries
 
-  [[nodiscard]] int64_t score_stride() const { return spread(key_count); }
   [[nodiscard]] int64_t scratch_floats() const {
-    return kBand * score_stride() + key_packer.panels().size() + value_packer.panels().size();
+    return kBand * spread(key_count) + keys.memory_floats() + values.memory_floats();
   }
 
   void operator()(const Frame& frame) const {
-    const int64_t cost = query_count / pieces * (key_packer.panels().size() + value_packer.panels().size()) / 8;
+    const int64_t cost = (query_count / pieces + kBand) * (keys.size() + values.size()) / 8;
     frame.parallel_ranges(std::ssize(result.offsets) * pieces, cost,
                           [&](int64_t first, int64_t end, std::byte* scratch) {
-                            auto* scores = reinterpret_cast<float*>(scratch);
-                            float* packed_keys = scores + kBand * score_stride();
-                            float* packed_values = packed_keys + key_packer.panels().size();
-                            for (int64_t item = first; item < end; ++item) {
-                              const int64_t head = item / pieces;
-                              const int64_t piece = item % pieces;
-                              if (item == first || piece == 0) {
-                                key_packer.pack(keys.row(frame, head), packed_keys);
-                                value_packer.pack(values.row(frame, head), packed_values);
-                              }
-                              const int64_t end_row = query_count * (piece + 1) / pieces;
-                              for (int64_t row = query_count * piece / pieces; row < end_row; row += kBand) {
-                                const int64_t rows = std::min(kBand, end_row - row);
-                                multiply(queries.row(frame, head, row), queries.stride, rows, key_packer.panels(),
-                                         packed_keys, scores, score_stride());
-                                kernels->softmax({.input = scores,
-                                                  .output = scores,
-                                                  .rows = rows,
-                                                  .stride = score_stride(),
-                                                  .length = key_count,
-                                                  .scale = scale,
-                                                  .mask = mask ? mask->row(frame, head, row) : nullptr,
-                                                  .mask_stride = mask ? mask->stride : 0,
-                                                  .drops_tiny = true});
-                                multiply(scores, score_stride(), rows, value_packer.panels(), packed_values,
-                                         result.row(frame, head, row), result.stride);
-                              }
-                            }
+                            attend(frame, first, end, reinterpret_cast<float*>(scratch));
                           });
   }
 
-  void multiply(const float* a, int64_t a_stride, int64_t rows, const Panels& panels, const float* b, float* c,
-                int64_t c_stride) const {
-    std::array<const float*, kBand> table;
-    for (int64_t row = 0; row < rows; ++row) table[row] = a + row * a_stride;
-    for (int64_t panel = 0; panel < panels.count(); ++panel) {
-      kernels->multiply({.a = table.data(),
-                         .rows = rows,
-                         .depth = panels.depth(),
-                         .b = b + panels.offset(panel),
-                         .columns = panels.columns(panel),
-                         .c = c + panels.first_column(panel),
-                         .c_stride = c_stride});
+  void attend(const Frame& frame, int64_t first, int64_t end, float* scores) const {
+    const int64_t stride = spread(key_count);
+    float* packed_keys = scores + kBand * stride;
+    float* packed_values = packed_keys + keys.memory_floats();
+    for (int64_t item = first; item < end; ++item) {
+      const int64_t head = item / pieces;
+      const int64_t piece = item % pieces;
+      if (item == first || piece == 0) {
+        keys.pack(frame, head, packed_keys);
+        values.pack(frame, head, packed_values);
+      }
+      const int64_t end_row = query_count * (piece + 1) / pieces;
+      for (int64_t row = query_count * piece / pieces; row < end_row; row += kBand) {
+        const int64_t rows = std::min(kBand, end_row - row);
+        keys.multiply(queries.row(frame, head, row), queries.stride, rows, packed_keys, scores, stride);
+        kernels->softmax({.input = scores,
+                          .output = scores,
+                          .rows = rows,
+                          .stride = stride,
+                          .length = key_count,
+                          .scale = scale,
+                          .mask = mask ? mask->row(frame, head, row) : nullptr,
+                          .mask_stride = mask ? mask->stride : 0,
+                          .drops_tiny = true});
+        values.multiply(scores, stride, rows, packed_values, result.row(frame, head, row), result.stride);
+      }
     }
   }
 };
@@ -123,12 +161,10 @@ void plan(Planner& planner, const prim::Attention& attention) {
   const int64_t pieces = element_count(heads) % threads == 0 ? 1 : std::min(threads, ceil_div(query_count, kBand));
   AttentionStep step = {&planner.kernels(),
                         {queries, heads},
-                        {keys, heads},
-                        {values, heads},
                         {result, heads},
+                        {planner, keys, heads, query_count},
+                        {planner, values, heads, query_count},
                         std::move(mask),
-                        {planner.kernels(), trailing_axes(keys, head_rank)},
-                        {planner.kernels(), trailing_axes(values, head_rank)},
                         query_count,
                         key_count,
                         static_cast<float>(attention.scale),

@@ -13,7 +13,7 @@ namespace {
 
 class DirectConvolution final : public Operation {
  public:
-  explicit DirectConvolution(prim::Conv conv) : conv_(std::move(conv)) {}
+  DirectConvolution(prim::Conv conv, bool narrowed) : conv_(std::move(conv)), narrowed_(narrowed) {}
 
   void plan(Planner& planner) const override {
     const View& filter = planner.dense_input(1);
@@ -33,7 +33,7 @@ class DirectConvolution final : public Operation {
     planner.begin_layer(image, down, byte_size(filter.type, filter.extents));
     add_product(planner, {planner.extents()[0] * down.output * across.output, down.taps * across.taps, depth, columns,
                           std::move(parts), read_windows(planner, image, down, across, depth * conv_.groups),
-                          filter.address, across.output});
+                          filter.address, narrowed_, across.output});
   }
 
  private:
@@ -48,6 +48,7 @@ class DirectConvolution final : public Operation {
   }
 
   prim::Conv conv_;
+  bool narrowed_;
 };
 
 }  // namespace
@@ -81,18 +82,19 @@ void WindowReader::operator()(const Frame& frame, int64_t first, int64_t count, 
   }
 }
 
-prim::Value direct_convolution(const prim::Value& node, const Kernels& kernels) {
+prim::Value direct_convolution(const prim::Value& node, const Machine& machine) {
   const prim::Conv& conv = *node->as<prim::Conv>();
   const Shape& shape = node->input(1)->shape();
   const Shape by_group = {shape[0], shape[1], shape[2], conv.groups, floor_div(shape[3], conv.groups)};
   const prim::Value filters = prim::transpose(prim::reshape(node->input(1), by_group), {3, 0, 1, 2, 4});
-  return replace(node, "conv", std::make_shared<DirectConvolution>(conv), {node->input(0), pack(filters, 1, kernels)});
+  const auto [weights, narrowed] = pack_weights(node, filters, 1, machine);
+  return replace(node, "conv", std::make_shared<DirectConvolution>(conv, narrowed), {node->input(0), weights});
 }
 
-prim::Value select_convolution(const prim::Value& node, const Kernels& kernels) {
+prim::Value select_convolution(const prim::Value& node, const Machine& machine) {
   if (prim::Value depthwise = depthwise_convolution(node)) return depthwise;
-  if (prim::Value winograd = winograd_convolution(node, kernels)) return winograd;
-  return direct_convolution(node, kernels);
+  if (prim::Value winograd = winograd_convolution(node, machine)) return winograd;
+  return direct_convolution(node, machine);
 }
 
 }  // namespace weft::cpu

@@ -7,11 +7,11 @@
 namespace weft::cpu {
 
 /// For any convolution.
-prim::Value direct_convolution(const prim::Value& node, const Kernels& kernels);
+prim::Value direct_convolution(const prim::Value& node, const Machine& machine);
 /// Null unless each group has one channel, in and out.
 prim::Value depthwise_convolution(const prim::Value& node);
 /// Null unless it applies and is cheaper.
-prim::Value winograd_convolution(const prim::Value& node, const Kernels& kernels);
+prim::Value winograd_convolution(const prim::Value& node, const Machine& machine);
 
 /// Finds the pixels under a window, which are the segments of a row of a product. No copy of them is ever made.
 struct WindowReader {

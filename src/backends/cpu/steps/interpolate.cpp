@@ -9,7 +9,7 @@ namespace {
 
 /// Only pools over regions ask for this, and too rarely to compile it for each instruction set.
 void take_largest(const Interpolation& job) {
-  const auto& [input, positions, weights, count, taps, length, output] = job;
+  const auto& [input, positions, weights, count, taps, length, output, input_size] = job;
   std::fill_n(output, count * length, -std::numeric_limits<float>::infinity());
   for (int64_t tap = 0; tap < count * taps; ++tap) {
     const float* from = input + positions[tap] * length;
@@ -33,19 +33,20 @@ void plan(Planner& planner, const prim::Interpolate& interpolate) {
   const auto [outer, extent, length] = split_at(input.extents, interpolate.axis);
   const int64_t count = positions.extents[0];
   const int64_t taps = positions.extents[1];
-  planner.add_step([=, from = input.address, table = positions.address,
-                    kernel =
-                        interpolate.takes_largest ? take_largest : planner.kernels().interpolate](const Frame& frame) {
-    frame.parallel_ranges(outer * count, (length + 2) * taps, [&](int64_t first, int64_t end, std::byte*) {
-      while (first < end) {
-        const int64_t start = first % count;
-        const int64_t run = std::min(count - start, end - first);
-        kernel({frame.at<float>(from) + first / count * extent * length, frame.at<int64_t>(table) + start * taps,
-                frame.at<float>(weights) + start * taps, run, taps, length, frame.at<float>(result) + first * length});
-        first += run;
-      }
-    });
-  });
+  planner.add_step(
+      [=, from = input.address, table = positions.address,
+       kernel = interpolate.takes_largest ? take_largest : planner.kernels().interpolate](const Frame& frame) {
+        frame.parallel_ranges(outer * count, (length + 2) * taps, [&](int64_t first, int64_t end, std::byte*) {
+          while (first < end) {
+            const int64_t start = first % count;
+            const int64_t run = std::min(count - start, end - first);
+            kernel({frame.at<float>(from) + first / count * extent * length, frame.at<int64_t>(table) + start * taps,
+                    frame.at<float>(weights) + start * taps, run, taps, length,
+                    frame.at<float>(result) + first * length, extent * length});
+            first += run;
+          }
+        });
+      });
 }
 
 }  // namespace weft::cpu

@@ -9,6 +9,8 @@ namespace {
 
 class PackedMatMul final : public Operation {
  public:
+  explicit PackedMatMul(bool narrowed) : narrowed_(narrowed) {}
+
   void plan(Planner& planner) const override {
     const Extents& extents = planner.extents();
     const View& b = planner.dense_input(1);
@@ -32,15 +34,18 @@ class PackedMatMul final : public Operation {
     std::vector<Product::Part> parts;
     parts.reserve(a_offsets.size());
     for (int64_t i = 0; i < std::ssize(a_offsets); ++i) parts.push_back({a_offsets[i], b_offsets[i], i * rows, 0});
-    add_product(planner, {rows, 1, depth, extents.back(), std::move(parts), find_rows, b.address});
+    add_product(planner, {rows, 1, depth, extents.back(), std::move(parts), find_rows, b.address, narrowed_});
   }
+
+ private:
+  bool narrowed_;
 };
 
 }  // namespace
 
-prim::Value select_matmul(const prim::Value& node, const Kernels& kernels) {
-  return replace(node, "matmul", std::make_shared<PackedMatMul>(),
-                 {node->input(0), pack(node->input(1), node->rank() - 2, kernels)});
+prim::Value select_matmul(const prim::Value& node, const Machine& machine) {
+  const auto [weights, narrowed] = pack_weights(node, node->input(1), node->rank() - 2, machine);
+  return replace(node, "matmul", std::make_shared<PackedMatMul>(narrowed), {node->input(0), weights});
 }
 
 }  // namespace weft::cpu

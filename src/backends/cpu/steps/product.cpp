@@ -4,52 +4,32 @@
 
 #include "backends/cpu/steps/epilogue.h"
 #include "backends/cpu/steps/pack.h"
-#include "core/system.h"
+#include "backends/cpu/steps/slices.h"
 
 namespace weft::cpu {
 namespace {
 
 constexpr int64_t kFloatBytes = sizeof(float);
-/// The deepest slice of a panel that is used at once.
-constexpr int64_t kSliceDepth = 512;
 /// Whole register tiles of either height.
 constexpr int64_t kRowQuantum = 24;
 /// Multiply-adds: a microsecond or two.
 constexpr int64_t kWorthATask = 200'000;
 
-/// A part of the depth: some whole segments, or a piece of one.
-struct Slice {
-  int64_t first_segment, segments, offset, depth;
-};
-
-std::vector<Slice> slice_depth(int64_t segments, int64_t depth) {
-  std::vector<Slice> slices;
-  if (depth > kSliceDepth) {
-    const int64_t step = round_up(ceil_div(depth, ceil_div(depth, kSliceDepth)), kAlignment / kFloatBytes);
-    for (int64_t segment = 0; segment < segments; ++segment) {
-      for (int64_t k = 0; k < depth; k += step) slices.push_back({segment, 1, k, std::min(step, depth - k)});
-    }
-  } else {
-    const int64_t step = ceil_div(segments, ceil_div(segments, kSliceDepth / std::max<int64_t>(depth, 1)));
-    for (int64_t first = 0; first < segments; first += step)
-      slices.push_back({first, std::min(step, segments - first), 0, depth});
-  }
-  return slices;
-}
-
 class ProductStep {
  public:
   ProductStep(Planner& planner, Product product)
       : product_(std::move(product)),
-        multiply_(planner.kernels().multiply),
-        panels_(planner.kernels(), product_.segments * product_.depth, product_.columns),
-        slices_(slice_depth(product_.segments, product_.depth)),
+        kernels_(&planner.kernels()),
+        slices_(slice_depth(product_.segments, product_.depth, product_.narrowed)),
+        panels_(*kernels_, packed_rows(slices_), product_.columns),
         epilogue_(planner, slices_.size() == 1 ? Epilogue::Host::kInPlace : Epilogue::Host::kFinishes) {
     divide(planner.machine());
+    if (product_.narrowed) narrowed_bytes_ = narrowed_left_bytes(block_rows_, slices_[0].segments * slices_[0].depth);
   }
 
   [[nodiscard]] int64_t scratch_bytes() const {
-    return epilogue_.scratch_bytes() + product_.segments * block_rows_ * static_cast<int64_t>(sizeof(float*));
+    return epilogue_.scratch_bytes() + narrowed_bytes_ +
+           product_.segments * block_rows_ * static_cast<int64_t>(sizeof(float*));
   }
 
   void operator()(const Frame& frame) const {
@@ -84,12 +64,15 @@ class ProductStep {
   void divide(const Machine& machine) {
     const int64_t parts = std::ssize(product_.parts);
     const int64_t rows = product_.rows;
-    const int64_t work = parts * rows * std::min(panels_.size(), kWorthATask);
+    constexpr int64_t kRowsToPayForALoad = 3;
+    constexpr int64_t kPlenty = int64_t{1} << 30;
+    const int64_t work =
+        std::min(parts * std::max(rows, kRowsToPayForALoad), kPlenty) * std::min(panels_.size(), kPlenty);
     const int64_t threads = std::clamp<int64_t>(work / kWorthATask, 1, machine.threads);
 
     const int64_t budget = machine.cache_bytes / 4;
     const bool weights_stay = panels_.size() * kFloatBytes <= budget;
-    const int64_t slice_bytes = std::max<int64_t>(slices_[0].segments * slices_[0].depth, 1) * kFloatBytes;
+    const int64_t slice_bytes = std::max<int64_t>(slices_[0].rows, 1) * kFloatBytes;
     const int64_t most_rows =
         weights_stay ? 2 * kRowQuantum : std::clamp(budget / slice_bytes, kRowQuantum, 10 * kRowQuantum);
     row_blocks_ = ceil_div(rows, most_rows);
@@ -97,7 +80,9 @@ class ProductStep {
     if (parts * row_blocks_ < 4 * threads && threads > 1) {
       const bool by_panels = !weights_stay && product_.columns > rows && panels_.count() >= threads;
       if (by_panels) {
-        panel_groups_ = std::min(panels_.count(), 4 * threads) / threads * threads;
+        // Each group narrows all the rows again. With few rows, a thread does best to meet the same weights each time.
+        const int64_t groups_per_thread = product_.narrowed || rows < kRowQuantum / 4 ? 1 : 4;
+        panel_groups_ = std::min(panels_.count(), groups_per_thread * threads) / threads * threads;
       } else {
         row_blocks_ = std::min(round_up(row_blocks_, threads), ceil_div(rows, 3));
         panel_groups_ = std::min(ceil_div(threads, parts * row_blocks_), panels_.count());
@@ -126,15 +111,15 @@ class ProductStep {
 
   [[nodiscard]] std::span<const float> weights(const Frame& frame, const Block& block, int64_t panel,
                                                const Slice& slice) const {
-    const int64_t offset = panels_.offset(panel, slice.first_segment * product_.depth + slice.offset);
-    return {frame.at<float>(product_.b) + block.part->b_offset + offset,
-            static_cast<size_t>(slice.segments * slice.depth * panels_.padded_columns(panel))};
+    return {frame.at<float>(product_.b) + block.part->b_offset + panels_.offset(panel, slice.first_row),
+            static_cast<size_t>(slice.rows * panels_.padded_columns(panel))};
   }
 
   /// The weights that are read after this slice of this panel.
   [[nodiscard]] std::span<const float> upcoming(const Frame& frame, const Block& now, const std::optional<Block>& next,
                                                 int64_t panel, const Slice& slice) const {
-    if (panel + 1 < now.end_panel) return weights(frame, now, panel + 1, slice);
+    const int64_t after = frame.backward() ? panel - 1 : panel + 1;
+    if (after >= now.first_panel && after < now.end_panel) return weights(frame, now, after, slice);
     if (&slice != &slices_.back()) return weights(frame, now, now.first_panel, (&slice)[1]);
     return next ? weights(frame, *next, next->first_panel, slices_[0]) : std::span<const float>();
   }
@@ -142,42 +127,57 @@ class ProductStep {
   void run_block(const Frame& frame, const Block& now, const std::optional<Block>& following,
                  std::byte* scratch) const {
     if (now.rows == 0) return;
-    auto** table = reinterpret_cast<const float**>(scratch + epilogue_.scratch_bytes());
+    std::byte* narrowed = scratch + epilogue_.scratch_bytes();
+    auto** table = reinterpret_cast<const float**>(narrowed + narrowed_bytes_);
     product_.find_rows(frame, now.row, now.rows, table);
     const int64_t row = now.part->first_row + now.row;
     for (const Slice& slice : slices_) {
       const bool is_last = &slice == &slices_.back();
-      for (int64_t panel = now.first_panel; panel < now.end_panel; ++panel) {
+      PanelProduct job = {.a = table + slice.first_segment * now.rows,
+                          .a_offset = now.part->a_offset + slice.offset,
+                          .rows = now.rows,
+                          .segments = slice.segments,
+                          .depth = slice.depth,
+                          .c_stride = epilogue_.columns(),
+                          .accumulates = &slice != slices_.data()};
+      if (product_.narrowed) narrow_left_side(*kernels_, job, narrowed);
+      for (int64_t i = now.first_panel; i < now.end_panel; ++i) {
+        const int64_t panel = frame.backward() ? now.first_panel + now.end_panel - 1 - i : i;
         const int64_t column = now.part->first_column + panels_.first_column(panel);
         const Finish finish = epilogue_.finish(frame, row, column);
         const std::span<const float> next = upcoming(frame, now, following, panel, slice);
-        multiply_({.a = table + slice.first_segment * now.rows,
-                   .a_offset = now.part->a_offset + slice.offset,
-                   .rows = now.rows,
-                   .segments = slice.segments,
-                   .depth = slice.depth,
-                   .b = weights(frame, now, panel, slice).data(),
-                   .columns = panels_.columns(panel),
-                   .c = epilogue_.result(frame, row, column),
-                   .c_stride = epilogue_.columns(),
-                   .accumulates = &slice != slices_.data(),
-                   .finish = is_last ? finish : Finish{.bias = finish.bias},
-                   .upcoming = next.data(),
-                   .upcoming_size = std::ssize(next)});
-        if (is_last) epilogue_.complete(frame, row, now.rows, column, panels_.columns(panel), scratch);
+        job.b = weights(frame, now, panel, slice).data();
+        job.columns = panels_.columns(panel);
+        job.c = epilogue_.result(frame, row, column);
+        job.finish = is_last ? finish : Finish{.bias = finish.bias};
+        job.upcoming = next.data();
+        job.upcoming_size = std::ssize(next);
+        kernels_->multiply(job);
+        if (is_last) epilogue_.complete(frame, row, now.rows, column, job.columns, scratch);
       }
     }
   }
 
   Product product_;
-  void (*multiply_)(const PanelProduct&);
+  const Kernels* kernels_;
+  Slices slices_;
   Panels panels_;
-  std::vector<Slice> slices_;
   Epilogue epilogue_;
   int64_t row_blocks_ = 1, row_step_ = 1, block_rows_ = 0, panel_groups_ = 1, blocks_ = 1, tasks_ = 1;
+  int64_t narrowed_bytes_ = 0;
 };
 
 }  // namespace
+
+Weights pack_weights(const prim::Value& node, const prim::Value& matrices, int batch_rank, const Machine& machine) {
+  const prim::Value packed = pack(matrices, batch_rank, *machine.kernels);
+  if (node->is_fixed() || !matrices->is_fixed()) return {packed, false};
+  const Extents extents = evaluate(matrices->shape(), {});
+  const int64_t segments = element_count(std::span(extents).subspan(batch_rank, extents.size() - batch_rank - 2));
+  const int64_t depth = extents[extents.size() - 2];
+  if (!gains_from_narrowing(machine, segments, depth, extents.back())) return {packed, false};
+  return {narrow_packed(packed, slice_depth(segments, depth, true), extents.back(), *machine.kernels), true};
+}
 
 void add_product(Planner& planner, Product product) {
   const bool is_layer = product.line_rows > 0;

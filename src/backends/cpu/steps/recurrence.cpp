@@ -20,7 +20,7 @@ struct RecurrenceStep {
     for (int64_t step = 0; step < steps; ++step) {
       std::byte* state = frame.at(result) + step * state_bytes;
       body.locate(frame.at(arena), arguments, {&state, 1}, buffers);
-      body.run(frame.with_buffers(buffers));
+      body.run(frame.with_buffers(buffers, step % 2 == 1));
       arguments[0] = state;
       arguments[1] += item_bytes;
     }

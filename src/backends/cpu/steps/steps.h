@@ -31,8 +31,8 @@ void plan(Planner& planner, const prim::Attention& attention);
 // Products are replaced beforehand by Operations on packed weights. Packing is a node like any other, so it is folded
 // when the weights are constant, and part of the run when they aren't.
 
-prim::Value select_matmul(const prim::Value& node, const Kernels& kernels);
-prim::Value select_convolution(const prim::Value& node, const Kernels& kernels);
+prim::Value select_matmul(const prim::Value& node, const Machine& machine);
+prim::Value select_convolution(const prim::Value& node, const Machine& machine);
 
 /// `body` is the node's own, compiled.
 prim::Value select_recurrence(const prim::Value& node, const prim::Value& body);

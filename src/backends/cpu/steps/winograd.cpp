@@ -6,6 +6,7 @@
 #include "backends/cpu/steps/convolution.h"
 #include "backends/cpu/steps/epilogue.h"
 #include "backends/cpu/steps/pack.h"
+#include "backends/cpu/steps/slices.h"
 #include "backends/cpu/steps/steps.h"
 #include "core/system.h"
 #include "primitives/build.h"
@@ -64,7 +65,7 @@ Tensor filter_transform(int64_t side) {
 
 class WinogradStep {
  public:
-  WinogradStep(Planner& planner, const prim::Window& window, int64_t side)
+  WinogradStep(Planner& planner, const prim::Window& window, int64_t side, bool narrowed)
       : kernels_(&planner.kernels()),
         side_(side),
         windows_(read_windows(planner, planner.dense_input(0), slides(planner, window)[0], slides(planner, window)[1],
@@ -73,19 +74,21 @@ class WinogradStep {
         weights_(planner.dense_input(1).address),
         direct_weights_(planner.dense_input(2).address),
         epilogue_(planner, Epilogue::Host::kFinishes),
-        panels_(*kernels_, windows_.channels, epilogue_.columns()) {
+        panels_(*kernels_, packed_rows(whole_depth(windows_.channels, narrowed)), epilogue_.columns()),
+        direct_panels_(*kernels_, kTaps * kTaps * windows_.channels, epilogue_.columns()) {
     for (Slide* slide : {&patches_.down, &patches_.across}) {
       *slide = {slide->input, ceil_div(slide->output, side), side + kTaps - 1, side, 1, slide->padding};
     }
     tiles_ = planner.extents()[0] * patches_.down.output * patches_.across.output;
     divide(planner.machine());
+    if (narrowed) narrowed_bytes_ = narrowed_left_bytes(block_tiles_, windows_.channels);
   }
 
   [[nodiscard]] int64_t scratch_bytes() const {
     const int64_t floats = positions_of(side_) * (input_stride_ + product_stride_);
     const int64_t pointers = (positions_of(side_) + 1) * block_tiles_;
-    return epilogue_.scratch_bytes() + floats * static_cast<int64_t>(sizeof(float)) +
-           pointers * static_cast<int64_t>(sizeof(float*));
+    return epilogue_.scratch_bytes() + positions_of(side_) * narrowed_bytes_ +
+           floats * static_cast<int64_t>(sizeof(float)) + pointers * static_cast<int64_t>(sizeof(float*));
   }
 
   void operator()(const Frame& frame) const {
@@ -93,7 +96,8 @@ class WinogradStep {
       const int64_t first = tiles_ * (task / panel_groups_) / blocks_;
       const int64_t count = tiles_ * (task / panel_groups_ + 1) / blocks_ - first;
       const int64_t group = task % panel_groups_;
-      auto* inputs = reinterpret_cast<float*>(scratch + epilogue_.scratch_bytes());
+      std::byte* narrowed = scratch + epilogue_.scratch_bytes();
+      auto* inputs = reinterpret_cast<float*>(narrowed + positions_of(side_) * narrowed_bytes_);
       float* products = inputs + positions_of(side_) * input_stride_;
       auto** rows = reinterpret_cast<const float**>(products + positions_of(side_) * product_stride_);
       const float** pixels = rows + block_tiles_;
@@ -104,9 +108,19 @@ class WinogradStep {
         kernels_->winograd_input({side_, pixels + tile, count, windows_.channels, row, input_stride_});
         rows[tile] = row;
       }
+      Jobs jobs;
+      for (int64_t position = 0; position < positions_of(side_); ++position) {
+        jobs[position] = {.a = rows,
+                          .a_offset = position * input_stride_,
+                          .rows = count,
+                          .depth = windows_.channels,
+                          .c = products + position * product_stride_,
+                          .c_stride = panels_.padded_columns(0)};
+        if (narrowed_bytes_ > 0) narrow_left_side(*kernels_, jobs[position], narrowed + position * narrowed_bytes_);
+      }
       const int64_t end_panel = panels_.count() * (group + 1) / panel_groups_;
       for (int64_t panel = panels_.count() * group / panel_groups_; panel < end_panel; ++panel) {
-        multiply(frame, rows, count, panel, products);
+        multiply(frame, jobs, panel);
         for (int64_t tile = 0; tile < count; ++tile) {
           write_tile(frame, first + tile, panel, products + tile * panels_.padded_columns(0), scratch);
         }
@@ -115,6 +129,8 @@ class WinogradStep {
   }
 
  private:
+  using Jobs = std::array<PanelProduct, positions_of(kMaxSide)>;  // for each position
+
   // A block's transformed inputs and products stay in the second-level cache, while all the weights stream past once
   // per block. Where the tiles are too few to divide, threads divide the weights, and each transforms the inputs for
   // itself.
@@ -136,23 +152,19 @@ class WinogradStep {
     product_stride_ = spread(block_tiles_ * panels_.padded_columns(0));
   }
 
-  void multiply(const Frame& frame, const float* const* rows, int64_t count, int64_t panel, float* products) const {
+  void multiply(const Frame& frame, Jobs& jobs, int64_t panel) const {
     const int64_t positions = positions_of(side_);
     const auto weights = [&](int64_t position, int64_t of_panel) {
       return frame.at<float>(weights_) + position * panels_.size() + panels_.offset(of_panel);
     };
     for (int64_t position = 0; position < positions; ++position) {
       const int64_t next_panel = position + 1 < positions ? panel : (panel + 1) % panels_.count();
-      kernels_->multiply({.a = rows,
-                          .a_offset = position * input_stride_,
-                          .rows = count,
-                          .depth = panels_.depth(),
-                          .b = weights(position, panel),
-                          .columns = panels_.columns(panel),
-                          .c = products + position * product_stride_,
-                          .c_stride = panels_.padded_columns(0),
-                          .upcoming = weights((position + 1) % positions, next_panel),
-                          .upcoming_size = panels_.depth() * panels_.padded_columns(next_panel)});
+      PanelProduct& job = jobs[position];
+      job.b = weights(position, panel);
+      job.columns = panels_.columns(panel);
+      job.upcoming = weights((position + 1) % positions, next_panel);
+      job.upcoming_size = panels_.depth() * panels_.padded_columns(next_panel);
+      kernels_->multiply(job);
     }
   }
 
@@ -183,8 +195,8 @@ class WinogradStep {
     kernels_->multiply({.a = table.data(),
                         .rows = count,
                         .segments = kTaps * kTaps,
-                        .depth = panels_.depth(),
-                        .b = frame.at<float>(direct_weights_) + kTaps * kTaps * panels_.offset(panel),
+                        .depth = windows_.channels,
+                        .b = frame.at<float>(direct_weights_) + direct_panels_.offset(panel),
                         .columns = panels_.columns(panel),
                         .c = epilogue_.result(frame, pixel, column),
                         .c_stride = epilogue_.columns(),
@@ -197,17 +209,19 @@ class WinogradStep {
   WindowReader patches_;  // of each tile
   Address weights_, direct_weights_;
   Epilogue epilogue_;
-  Panels panels_;
+  Panels panels_, direct_panels_;
   int64_t tiles_ = 0, blocks_ = 1, block_tiles_ = 0, panel_groups_ = 1;
   int64_t row_stride_ = 0, input_stride_ = 0, product_stride_ = 0;
+  int64_t narrowed_bytes_ = 0;  // for each position
 };
 
 class WinogradConvolution final : public Operation {
  public:
-  WinogradConvolution(prim::Window window, int64_t side) : window_(std::move(window)), side_(side) {}
+  WinogradConvolution(prim::Window window, int64_t side, bool narrowed)
+      : window_(std::move(window)), side_(side), narrowed_(narrowed) {}
 
   void plan(Planner& planner) const override {
-    WinogradStep step(planner, window_, side_);
+    WinogradStep step(planner, window_, side_, narrowed_);
     const int64_t scratch_bytes = step.scratch_bytes();
     planner.add_step(std::move(step), scratch_bytes);
   }
@@ -215,11 +229,13 @@ class WinogradConvolution final : public Operation {
  private:
   prim::Window window_;
   int64_t side_;
+  bool narrowed_;
 };
 
 }  // namespace
 
-prim::Value winograd_convolution(const prim::Value& node, const Kernels& kernels) {
+prim::Value winograd_convolution(const prim::Value& node, const Machine& machine) {
+  const Kernels& kernels = *machine.kernels;
   constexpr std::array<int64_t, 2> kOnes = {1, 1};
   const auto& [window, groups] = *node->as<prim::Conv>();
   const prim::Value& filter = node->input(1);
@@ -231,9 +247,12 @@ prim::Value winograd_convolution(const prim::Value& node, const Kernels& kernels
   if (side == 0) return nullptr;
 
   const prim::Value taps = prim::reshape(filter, {kTaps * kTaps, channels * columns});
-  const prim::Value transformed = select_matmul(prim::matmul(prim::constant(filter_transform(side)), taps), kernels);
-  const prim::Value weights = pack(prim::reshape(transformed, {positions_of(side), channels, columns}), 1, kernels);
-  return replace(node, "winograd", std::make_shared<WinogradConvolution>(window, side),
+  const prim::Value transformed = select_matmul(prim::matmul(prim::constant(filter_transform(side)), taps), machine);
+  prim::Value weights = pack(prim::reshape(transformed, {positions_of(side), channels, columns}), 1, kernels);
+  const bool narrowed =
+      !node->is_fixed() && channels <= kMaxNarrowDepth && gains_from_narrowing(machine, 1, channels, columns);
+  if (narrowed) weights = narrow_packed(weights, whole_depth(channels, true), columns, kernels);
+  return replace(node, "winograd", std::make_shared<WinogradConvolution>(window, side, narrowed),
                  {node->input(0), weights, pack(filter, 0, kernels)});
 }
 

@@ -1,0 +1,106 @@
+#include "backends/cpu/steps/slices.h"
+
+#include <utility>
+
+#include "backends/cpu/steps/pack.h"
+
+namespace weft::cpu {
+namespace {
+
+constexpr int64_t kSliceDepth = 512;
+
+Slices with_packed_rows(Slices slices, bool narrowed) {
+  int64_t row = 0;
+  for (Slice& slice : slices) {
+    slice.first_row = row;
+    slice.rows = narrowed ? narrowed_rows(slice.segments * slice.depth) : slice.segments * slice.depth;
+    row += slice.rows;
+  }
+  return slices;
+}
+
+class Narrow final : public Operation {
+ public:
+  Narrow(Slices slices, int64_t columns) : slices_(std::move(slices)), columns_(columns) { kind = "narrow"; }
+
+  void plan(Planner& planner) const override {
+    const View& source = planner.dense_input(0);
+    const Panels narrowed(planner.kernels(), packed_rows(slices_), columns_);
+    const Panels wide(planner.kernels(), source.extents.back() / round_up(columns_, planner.kernels().lanes), columns_);
+    const int64_t count = wide.count();
+    planner.add_step([=, this, items = source.size() / wide.size() * count, kernel = planner.kernels().narrow_panel,
+                      from = source.address, to = planner.result().address](const Frame& frame) {
+      frame.parallel_ranges(items, wide.size() / count, [&](int64_t first, int64_t end, std::byte*) {
+        for (int64_t i = first; i < end; ++i) {
+          const int64_t width = wide.padded_columns(i % count);
+          const float* rows = frame.at<float>(from) + i / count * wide.size() + wide.offset(i % count);
+          for (const Slice& slice : slices_) {
+            kernel(rows, slice.segments * slice.depth, width,
+                   frame.at<float>(to) + i / count * narrowed.size() + narrowed.offset(i % count, slice.first_row));
+            rows += slice.segments * slice.depth * width;
+          }
+        }
+      });
+    });
+  }
+
+ private:
+  Slices slices_;
+  int64_t columns_;
+};
+
+/// In floats, each of which holds a pair. The kernel stores whole vectors of halves.
+int64_t pairs_stride(int64_t depth) { return spread(ceil_div(depth + kLineFloats, 2)); }
+
+}  // namespace
+
+Slices slice_depth(int64_t segments, int64_t depth, bool narrowed) {
+  Slices slices;
+  if (depth > kSliceDepth) {
+    const int64_t step = round_up(ceil_div(depth, ceil_div(depth, kSliceDepth)), kLineFloats);
+    for (int64_t segment = 0; segment < segments; ++segment) {
+      for (int64_t k = 0; k < depth; k += step) slices.push_back({segment, 1, k, std::min(step, depth - k)});
+    }
+  } else {
+    const int64_t step = ceil_div(segments, ceil_div(segments, kSliceDepth / std::max<int64_t>(depth, 1)));
+    for (int64_t first = 0; first < segments; first += step) {
+      slices.push_back({first, std::min(step, segments - first), 0, depth});
+    }
+  }
+  return with_packed_rows(std::move(slices), narrowed);
+}
+
+Slices whole_depth(int64_t depth, bool narrowed) { return with_packed_rows({{0, 1, 0, depth}}, narrowed); }
+
+bool gains_from_narrowing(const Machine& machine, int64_t segments, int64_t depth, int64_t columns) {
+  constexpr int64_t kLeastSide = 48;
+  return machine.narrows && depth >= kLineFloats && segments * depth >= kLeastSide && columns >= kLeastSide;
+}
+
+prim::Value narrow_packed(const prim::Value& packed, const Slices& slices, int64_t columns, const Kernels& kernels) {
+  Shape shape = packed->shape();
+  shape.back() = Panels(kernels, packed_rows(slices), columns).size();
+  return prim::make(std::make_shared<Narrow>(slices, columns), {packed}, {DataType::kFloat32, std::move(shape)});
+}
+
+int64_t narrowed_left_bytes(int64_t rows, int64_t depth) {
+  return round_up(rows * (pairs_stride(depth) * sizeof(float) + sizeof(float*) + sizeof(float)), kAlignment);
+}
+
+void narrow_left_side(const Kernels& kernels, PanelProduct& product, std::byte* scratch) {
+  const int64_t depth = product.segments * product.depth;
+  const int64_t stride = pairs_stride(depth);
+  auto* pairs = reinterpret_cast<float*>(scratch);
+  auto** table = reinterpret_cast<const float**>(pairs + product.rows * stride);
+  auto* steps = reinterpret_cast<float*>(table + product.rows);
+  kernels.narrow_rows(
+      {product.a, product.a_offset, product.rows, product.segments, product.depth, pairs, stride, steps});
+  for (int64_t row = 0; row < product.rows; ++row) table[row] = pairs + row * stride;
+  product.a = table;
+  product.a_offset = 0;
+  product.segments = 1;
+  product.depth = ceil_div(depth, 2);
+  product.row_steps = steps;
+}
+
+}  // namespace weft::cpu

@@ -1,0 +1,39 @@
+// How a product goes through its depth: a slice at a time, in float32 or narrowed to 16 bits.
+#pragma once
+
+#include <vector>
+
+#include "backends/cpu/planner.h"
+
+namespace weft::cpu {
+
+/// Some whole segments, or a piece of one.
+struct Slice {
+  int64_t first_segment, segments, offset, depth;
+  int64_t first_row = 0, rows = 0;  ///< Of the packed weights.
+};
+using Slices = std::vector<Slice>;
+
+/// The rows that narrow_panel makes of `depth` rows.
+constexpr int64_t narrowed_rows(int64_t depth) { return 1 + ceil_div(depth, 2); }
+
+/// Slices whose part of a panel stays in the cache.
+Slices slice_depth(int64_t segments, int64_t depth, bool narrowed);
+/// The depth as one slice.
+Slices whole_depth(int64_t depth, bool narrowed);
+
+inline int64_t packed_rows(const Slices& slices) { return slices.back().first_row + slices.back().rows; }
+
+/// Whether a product whose rows come in segments of `depth` is to use 16 bits. Small ones would spend more on narrowing
+/// than it saves.
+bool gains_from_narrowing(const Machine& machine, int64_t segments, int64_t depth, int64_t columns);
+
+/// Narrows each of `slices` of matrices that `pack` made, which have this many columns.
+prim::Value narrow_packed(const prim::Value& packed, const Slices& slices, int64_t columns, const Kernels& kernels);
+
+/// Narrows the rows that `product` reads into `scratch`, and makes it read them there.
+void narrow_left_side(const Kernels& kernels, PanelProduct& product, std::byte* scratch);
+/// The scratch memory that takes, in whole cache lines.
+int64_t narrowed_left_bytes(int64_t rows, int64_t depth);
+
+}  // namespace weft::cpu
