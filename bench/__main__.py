@@ -6,10 +6,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.accuracy import TOLERANCE
+from bench.accuracy import REDUCED_TOLERANCE, TOLERANCE
 from bench.comparison import compare
 from bench.cost import count_cost
-from bench.engines import ENGINES, load_onnxruntime
+from bench.engines import ENGINES, REDUCED, load_onnxruntime
 from bench.machine import COMMAND, Limits, measure_limits
 from bench.models import DEFAULT_MODELS, MODELS, Model
 from bench.report import Table, print_setting
@@ -26,7 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--all", action="store_true", help="time every named model")
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2], metavar="N", help="default: 1 2")
-    parser.add_argument("--subject", choices=ENGINES, default="weftnn", help="time a peer instead, to test the method")
+    parser.add_argument("--subject", choices=ENGINES, default="weftnn", help="a peer tests the method")
     arguments = parser.parse_args()
 
     arguments.models = [*MODELS, *arguments.models] if arguments.all else arguments.models or DEFAULT_MODELS
@@ -58,10 +58,11 @@ def time_model(name: str, model: Model, subject: str, limits: dict[int, Limits],
             continue
         table.print_row(name, threads, comparison, limit.floor_seconds(cost))
         for timing in comparison.timings:
-            if timing.error > TOLERANCE:
+            allowed = REDUCED_TOLERANCE if timing.engine == REDUCED else TOLERANCE
+            if timing.error > allowed:
                 yield (
                     f"{name}, threads={threads}: {timing.engine} gave a wrong answer "
-                    f"(relative L2 error {timing.error:.1e}, allowed {TOLERANCE:.0e})"
+                    f"(relative L2 error {timing.error:.1e}, allowed {allowed:.0e})"
                 )
 
 

@@ -11,6 +11,7 @@ Answer: TypeAlias = Sequence[NDArray[Any]]
 
 # Reordered float32 sums stay well under this; 16-bit arithmetic does not.
 TOLERANCE = 1e-4
+REDUCED_TOLERANCE = 2e-3
 
 
 def relative_error(actual: Answer, expected: Answer) -> float:

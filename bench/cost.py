@@ -9,27 +9,28 @@ import onnxruntime
 
 from bench.inputs import Tensors
 
-_PRODUCTS = ("Conv", "ConvTranspose", "Gemm", "MatMul")
+_PRODUCTS = ("Conv", "ConvTranspose", "Gemm", "GRU", "MatMul")
 
 
 @dataclass(frozen=True)
 class Cost:
     flops: int  # Of the convolutions and matrix products, as direct sums.
-    weight_bytes: int  # That one run has to read.
+    bytes: int  # Of the weights and inputs that one run has to read.
 
 
 def count_cost(path: Path, inputs: Tensors) -> Cost:
     model = onnx.load(path)
     shapes = _trace_shapes(model, inputs)
     multiply_adds = sum(_multiply_adds(node, shapes) for node in model.graph.node if node.op_type in _PRODUCTS)
-    return Cost(2 * multiply_adds, sum(_bytes_read(weight, model.graph, shapes) for weight in model.graph.initializer))
+    weight_bytes = sum(_bytes_read(weight, model.graph, shapes) for weight in model.graph.initializer)
+    return Cost(2 * multiply_adds, weight_bytes + sum(value.nbytes for value in inputs.values()))
 
 
 def _trace_shapes(model: onnx.ModelProto, inputs: Tensors) -> dict[str, tuple[int, ...]]:
     """Runs the model with the counted operands as outputs. ONNX's own inference gives up on shape arithmetic."""
     nodes = [node for node in model.graph.node if node.op_type in (*_PRODUCTS, "Gather")]
     shapes = {weight.name: tuple(weight.dims) for weight in model.graph.initializer}
-    names = sorted({name for node in nodes for name in (*node.input[:2], *node.output)} - shapes.keys())
+    names = sorted({name for node in nodes for name in (*node.input[:2], node.output[0])} - shapes.keys())
     if not names:
         return shapes
     del model.graph.output[:]
@@ -45,6 +46,8 @@ def _multiply_adds(node: onnx.NodeProto, shapes: dict[str, tuple[int, ...]]) -> 
             return math.prod(result) * math.prod(right[1:])
         case "ConvTranspose":
             return math.prod(left) * math.prod(right[1:])
+        case "GRU":
+            return math.prod(result) * 3 * (left[-1] + result[-1])
         case "Gemm":
             return math.prod(left) * result[-1]  # True whichever operands are transposed.
         case _:

@@ -1,6 +1,7 @@
 """Loads a model into each engine. The imports are local so that a process holds only the engine that it times."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,8 +14,8 @@ from bench.inputs import Tensors
 Runner: TypeAlias = Callable[[Tensors], Iterable[NDArray[Any]]]
 
 
-def load_weftnn(path: Path, threads: int, _example: Tensors) -> Runner:
-    graph = import_module("weftnn").load(path, threads=threads)
+def load_weftnn(path: Path, threads: int, _example: Tensors, precision: str = "default") -> Runner:
+    graph = import_module("weftnn").load(path, threads=threads, precision=precision)
     return lambda inputs: graph.run(inputs).values()
 
 
@@ -41,6 +42,11 @@ def load_openvino(path: Path, threads: int, example: Tensors) -> Runner:
     return lambda inputs: request.infer(inputs, share_inputs=True, share_outputs=True).to_tuple()
 
 
-# Keyed by the name of the engine's Python package.
-ENGINES = {"weftnn": load_weftnn, "onnxruntime": load_onnxruntime, "openvino": load_openvino}
+REDUCED = "weftnn-reduced"
+ENGINES: dict[str, Callable[[Path, int, Tensors], Runner]] = {
+    "weftnn": load_weftnn,
+    REDUCED: partial(load_weftnn, precision="reduced"),
+    "onnxruntime": load_onnxruntime,
+    "openvino": load_openvino,
+}
 PEERS = ("onnxruntime", "openvino")

@@ -20,8 +20,8 @@ class Limits:
     bytes_per_second: float
 
     def floor_seconds(self, cost: Cost) -> float:
-        """The time for the direct arithmetic, or to read the weights from memory, whichever is longer."""
-        return max(cost.flops / self.flops_per_second, cost.weight_bytes / self.bytes_per_second)
+        """The time for the direct arithmetic, or to read the data from memory, whichever is longer."""
+        return max(cost.flops / self.flops_per_second, cost.bytes / self.bytes_per_second)
 
 
 def measure_limits(threads: int) -> Limits:

@@ -83,6 +83,15 @@ def _download_minilm(destination: Path) -> None:
     shutil.copyfile(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"), destination)
 
 
+def _copy_whisper_encoder(destination: Path) -> None:
+    import onnx
+
+    model = onnx.load(exported("openai/whisper-tiny", "automatic-speech-recognition-with-past") / "encoder_model.onnx")
+    for dimension, size in zip(model.graph.input[0].type.tensor_type.shape.dim[1:], (80, 3000), strict=True):
+        dimension.dim_value = size
+    onnx.save(model, destination)
+
+
 MODELS = {
     "resnet18": Model(_file("resnet18"), _trained("timm/resnet18.a1_in1k")),
     "resnet50": Model(_file("resnet50"), _trained("timm/resnet50.a1_in1k")),
@@ -92,7 +101,10 @@ MODELS = {
     "efficientnet-b0": Model(_file("efficientnet-b0"), _seeded("efficientnet_b0")),
     "minilm-16": Model(_file("minilm"), _download_minilm, tokens=16),
     "minilm-128": Model(_file("minilm"), _download_minilm, tokens=128),
+    "whisper-encoder": Model(_file("whisper-encoder"), _copy_whisper_encoder),
+    "gru": Model(_file("gru"), lambda destination: _networks().export_gru(161, 400, 100, destination)),
     "mlp": Model(_file("mlp"), _mlp(32, 64, 64, 4)),
+    "resize": Model(_file("resize"), lambda destination: _networks().export_preprocessing(720, 1280, 640, destination)),
 }
 
 DEFAULT_MODELS = ("resnet50", "mobilenetv2", "minilm-128")

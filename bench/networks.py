@@ -28,6 +28,35 @@ def export_mlp(widths: tuple[int, ...], destination: Path) -> None:
     _export(torchvision.ops.MLP(widths[0], list(widths[1:])), widths[:1], destination)
 
 
+def export_gru(features: int, width: int, steps: int, destination: Path) -> None:
+    """Exports two GRU layers with seeded weights."""
+
+    class Recurrent(torch.nn.Module):  # type: ignore[misc]
+        def __init__(self) -> None:
+            super().__init__()
+            self.layers = torch.nn.GRU(features, width, num_layers=2, batch_first=True)
+
+        def forward(self, sequence: torch.Tensor) -> torch.Tensor:
+            return self.layers(sequence)[0]
+
+    torch.manual_seed(0)
+    # The newer exporter may unroll the steps, which would hide the layers from every engine.
+    names = {"input_names": ["input"], "output_names": ["output"], "dynamic_axes": {"input": {0: "batch"}}}
+    torch.onnx.export(Recurrent().eval(), (torch.zeros(1, steps, features),), destination, dynamo=False, **names)
+
+
+def export_preprocessing(height: int, width: int, side: int, destination: Path) -> None:
+    """Exports what prepares a video frame for a detector: NHWC to NCHW, a bilinear resize, and normalisation."""
+
+    class Preprocessing(torch.nn.Module):  # type: ignore[misc]
+        def forward(self, frames: torch.Tensor) -> torch.Tensor:
+            resized = torch.nn.functional.interpolate(frames.permute(0, 3, 1, 2), (side, side), mode="bilinear")
+            mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]).view(2, 3, 1, 1)
+            return (resized - mean) / deviation
+
+    _export(Preprocessing(), (height, width, 3), destination)
+
+
 def _settle_batch_norm(network: torch.nn.Module) -> None:
     """Takes the statistics from one pass. With the initial ones the activations vanish, and any answer looks right."""
     for module in network.modules():

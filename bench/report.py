@@ -54,6 +54,6 @@ def _milliseconds(seconds: float) -> str:
 
 def _version(package: str) -> str:
     try:
-        return metadata.version(package)
+        return metadata.version(package.removesuffix("-reduced"))
     except metadata.PackageNotFoundError:
         return "(not installed as a package)"
