@@ -241,6 +241,21 @@ TEST(Allocator, HoldsTensorsWeightsAndArenasUntilDestroy) {
   EXPECT_EQ(memory.bytes, 0U);
 }
 
+TEST(Allocator, GraphsShareAnArenaUntilTheLastIsGone) {
+  Memory memory;
+  const MLContext context({.allocator = &memory});
+  const MLTensor x = context.createTensor({Float32, {64, 256}}), y = context.createTensor({Float32, {64, 256}});
+  const size_t tensors = memory.bytes;
+  const MLGraph first = dense_graph(context), second = dense_graph(context);
+  context.dispatch(first, {{"x", x}}, {{"y", y}});
+  const size_t with_one_arena = memory.bytes;
+  context.dispatch(second, {{"x", x}}, {{"y", y}});
+  EXPECT_EQ(memory.bytes, with_one_arena);
+  first.destroy();
+  second.destroy();
+  EXPECT_EQ(memory.bytes, tensors);
+}
+
 TEST(Allocator, MayRunOutAtAnyBlock) {
   Floats y;
   for (int budget = 0; y.empty(); ++budget) {

@@ -1,5 +1,6 @@
 #include "backends/cpu/cpu.h"
 
+#include <mutex>
 #include <utility>
 
 #include "backends/cpu/executable.h"
@@ -42,7 +43,15 @@ class CpuBackend final : public Backend {
  private:
   [[nodiscard]] std::unique_ptr<Executable> compile(Graph& graph, const Evaluator& evaluate) const {
     if (!optimize_) graph.load_constants();  // otherwise folding does
-    return std::make_unique<CpuExecutable>(prepare(lower(graph), evaluate), machine_, pool_);
+    return std::make_unique<CpuExecutable>(prepare(lower(graph), evaluate), machine_, pool_, shared_arenas());
+  }
+
+  /// They last as long as any graph that uses them.
+  [[nodiscard]] Arenas shared_arenas() const {
+    const std::scoped_lock lock(arenas_mutex_);
+    Arenas arenas = arenas_.lock();
+    if (!arenas) arenas_ = arenas = std::make_shared<Pool<Arena>>();
+    return arenas;
   }
 
   [[nodiscard]] prim::Values prepare(prim::Values outputs, const Evaluator& evaluate) const {
@@ -77,13 +86,15 @@ class CpuBackend final : public Backend {
       tensors.emplace_back(fixed_values[i]->type(), evaluate(fixed_values[i]->shape(), {}),
                            std::shared_ptr<std::byte>(memory, buffers.back()));
     }
-    CpuExecutable(fixed_values, machine_, pool_).run({}, {}, buffers);
+    CpuExecutable(fixed_values, machine_, pool_, std::make_shared<Pool<Arena>>()).run({}, {}, buffers);
     return tensors;
   }
 
   Machine machine_;
   std::shared_ptr<ThreadPool> pool_;
   bool optimize_;
+  mutable std::mutex arenas_mutex_;
+  mutable std::weak_ptr<Pool<Arena>> arenas_;
 };
 
 }  // namespace

@@ -9,15 +9,23 @@
 
 namespace weft::cpu {
 
+std::byte* Arena::reserve(int64_t bytes) {
+  if (!memory_ || bytes > bytes_) {
+    memory_.reset();  // first, so that both never exist at once
+    memory_ = allocate(bytes);
+    bytes_ = bytes;
+  }
+  return memory_.get();
+}
+
 struct CpuExecutable::Workspace {
   std::list<std::pair<Bindings, Plan>> plans;  // the most recently used first
-  std::shared_ptr<std::byte> memory;           // the arena, then each thread's scratch
-  int64_t memory_bytes = 0;
   std::vector<std::byte*> buffers;
 };
 
-CpuExecutable::CpuExecutable(const prim::Values& outputs, const Machine& machine, std::shared_ptr<ThreadPool> pool)
-    : schedule_(outputs), machine_(machine), pool_(std::move(pool)) {}
+CpuExecutable::CpuExecutable(const prim::Values& outputs, const Machine& machine, std::shared_ptr<ThreadPool> pool,
+                             Arenas arenas)
+    : schedule_(outputs), machine_(machine), pool_(std::move(pool)), arenas_(std::move(arenas)) {}
 
 CpuExecutable::~CpuExecutable() = default;
 
@@ -40,13 +48,8 @@ void CpuExecutable::run(const Bindings& bindings, std::span<const std::byte* con
   Workspace& workspace = *lease;
   const Plan& plan = find_plan(workspace, bindings);
 
-  const int64_t bytes = checked_add(plan.arena_bytes, checked_mul(plan.scratch_bytes, machine_.threads));
-  if (!workspace.memory || bytes > workspace.memory_bytes) {
-    workspace.memory.reset();  // first, so that both never exist at once
-    workspace.memory = allocate(bytes);
-    workspace.memory_bytes = bytes;
-  }
-  std::byte* arena = workspace.memory.get();
+  const auto memory = arenas_->lease();
+  std::byte* arena = memory->reserve(checked_add(plan.arena_bytes, checked_mul(plan.scratch_bytes, machine_.threads)));
   workspace.buffers.resize(plan.buffers.size());
   plan.locate(arena, inputs, outputs, workspace.buffers);
   const Frame frame(workspace.buffers, arena + plan.arena_bytes, plan.scratch_bytes, *pool_);
