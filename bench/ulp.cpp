@@ -33,6 +33,7 @@ constexpr Function kFunctions[] = {
     {"sin", Opcode::kSin, [](double x) { return std::sin(x); }},
     {"cos", Opcode::kCos, [](double x) { return std::cos(x); }},
     {"tan", Opcode::kTan, [](double x) { return std::tan(x); }},
+    {"atan", Opcode::kAtan, [](double x) { return std::atan(x); }},
     {"tanh", Opcode::kTanh, [](double x) { return std::tanh(x); }},
     {"erf", Opcode::kErf, [](double x) { return std::erf(x); }},
     {"sigmoid", Opcode::kSigmoid, [](double x) { return 1 / (1 + std::exp(-x)); }},

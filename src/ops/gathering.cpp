@@ -68,7 +68,7 @@ Selection select_elements(const Lowering& call) {
   const Value index =
       resolve_indices(reshape(call.operand("indices"), {outer, count, inner}), shape[axis], error_place(call));
   const Value first = reshape(prim::iota(outer), {outer, 1, 1}) * prim::measure(shape[axis]);
-  const Value position = (first + index) * prim::measure(inner) + prim::iota(inner);
+  const Value position = inner == 1 ? first + index : (first + index) * prim::measure(inner) + prim::iota(inner);
   return {reshape(call.input(), {element_count(shape), 1}), reshape(position, {outer * count * inner})};
 }
 

@@ -169,6 +169,17 @@ HWY_INLINE Floats tan(Floats x) {
       [](float v) { return __builtin_tanf(v); });
 }
 
+HWY_INLINE Floats atan(Floats x) {
+  const auto is_steep = Gt(Abs(x), splat(1));
+  const Floats t = IfThenElse(is_steep, Div(splat(1), Abs(x)), Abs(x));
+  const Floats t2 = Mul(t, t);
+  // (atan(t) - t) / t^3 for t <= 1.
+  const Floats series = polynomial(t2, -0.33333153F, 0.19993773F, -0.14211056F, 0.10666004F, -0.07552212F, 0.043211825F,
+                                   -0.016367905F, 0.002920686F);
+  const Floats angle = MulAdd(Mul(t, t2), series, t);
+  return CopySign(IfThenElse(is_steep, Sub(splat(1.57079633F), angle), angle), x);
+}
+
 /// Beyond this, the normal distribution's tail is 0 in float32.
 inline constexpr float kTailEnd = 15;
 

@@ -13,6 +13,16 @@ HWY_INLINE T wrapping_product(T a, T b) {
   return static_cast<T>(static_cast<std::make_unsigned_t<T>>(a) * static_cast<std::make_unsigned_t<T>>(b));
 }
 
+/// Of 64-bit integers, which only AVX-512 multiplies.
+template <typename V>
+HWY_INLINE V wide_product(V a, V b) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  return V{_mm512_mullo_epi64(a.raw, b.raw)};
+#else
+  return lanewise(wrapping_product<TFromV<V>>, a, b);
+#endif
+}
+
 template <typename T>
 HWY_INLINE T integer_quotient(T a, T b) {
   if (b == 0 || (std::is_signed_v<T> && b == static_cast<T>(-1))) return wrapping_product(a, b);  // dividing could trap
@@ -63,7 +73,7 @@ HWY_INLINE Floats apply_to_floats(Floats x) {
   if constexpr (kOpcode == Opcode::kSin) return sin(x);
   if constexpr (kOpcode == Opcode::kCos) return cos(x);
   if constexpr (kOpcode == Opcode::kTan) return tan(x);
-  if constexpr (kOpcode == Opcode::kAtan) return lanewise([](float v) { return __builtin_atanf(v); }, x);
+  if constexpr (kOpcode == Opcode::kAtan) return atan(x);
   if constexpr (kOpcode == Opcode::kTanh) return tanh(x);
   if constexpr (kOpcode == Opcode::kErf) return erf(x);
   if constexpr (kOpcode == Opcode::kSigmoid) return sigmoid(x);
@@ -98,7 +108,7 @@ HWY_INLINE V apply(V a, V b) {
   if constexpr (kOpcode == Opcode::kAdd) return Add(a, b);
   if constexpr (kOpcode == Opcode::kSub) return Sub(a, b);
   if constexpr (kOpcode == Opcode::kMul && sizeof(T) == 4) return Mul(a, b);
-  if constexpr (kOpcode == Opcode::kMul && sizeof(T) == 8) return lanewise(wrapping_product<T>, a, b);
+  if constexpr (kOpcode == Opcode::kMul && sizeof(T) == 8) return wide_product(a, b);
   if constexpr (kOpcode == Opcode::kDiv && kFloat) return Div(a, b);
   if constexpr (kOpcode == Opcode::kDiv && !kFloat) return lanewise(integer_quotient<T>, a, b);
   if constexpr (kOpcode == Opcode::kPow && kFloat) return lanewise([](T x, T y) { return __builtin_powf(x, y); }, a, b);

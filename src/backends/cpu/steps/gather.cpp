@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 #include <span>
+#include <utility>
 
 #include "backends/cpu/steps/steps.h"
 
@@ -19,6 +20,7 @@ struct GatherStep {
     frame.parallel_ranges(outer * count, item_bytes / 4 + kCostOfAMiss, [&](int64_t first, int64_t end, std::byte*) {
       // A constant size turns memcpy into a move.
       if (item_bytes == 4) return copy(frame, first, end, std::integral_constant<int64_t, 4>());
+      if (item_bytes == 8) return copy(frame, first, end, std::integral_constant<int64_t, 8>());
       copy(frame, first, end, item_bytes);
     });
   }
@@ -32,15 +34,16 @@ struct GatherStep {
   }
 
   void copy(const Frame& frame, int64_t first, int64_t end, auto bytes) const {
+    const auto [size, per_row] = std::pair(extent, count);  // copies, which no store can be thought to change
     const auto* positions = frame.at<const int64_t>(indices);
     const std::byte* from = frame.at(data) + first / count * extent * bytes;
     std::byte* to = frame.at(result);
     for (int64_t item = first, i = first % count; item < end; ++item) {
-      const int64_t index = std::clamp(positions[i], -extent, extent - 1);
-      std::memcpy(to + item * bytes, from + (index < 0 ? index + extent : index) * bytes, bytes);
-      if (++i == count) {
+      const int64_t index = std::clamp(positions[i], -size, size - 1);
+      std::memcpy(to + item * bytes, from + (index < 0 ? index + size : index) * bytes, bytes);
+      if (++i == per_row) {
         i = 0;
-        from += extent * bytes;
+        from += size * bytes;
       }
     }
   }
