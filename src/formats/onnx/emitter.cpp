@@ -58,7 +58,7 @@ std::optional<Shape> whole_elements(const Tensor& tensor) {
 
 const Value& as_tensor(const Value& value) {
   if (value.sequence) fail(ErrorCode::kNotSupported, "a sequence is not supported here, only a tensor");
-  return value;
+  return value;  // NOLINT(bugprone-return-const-ref-from-parameter): it only checks, as std::min only chooses
 }
 
 Value Emitter::constant(Tensor tensor) {
@@ -109,7 +109,8 @@ Shape Emitter::trace_sizes(OperandId id, int depth) {
     return builder_.read_sizes(id, label_);
   }
   if (!is_small(graph[source->inputs[0].value()].descriptor)) return builder_.read_sizes(id, label_);
-  const Operation operation = *source;  // a copy, since reading adds operations
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): reading adds operations, which may move this one
+  const Operation operation = *source;
   Shape elements;
   for (const std::optional<OperandId>& part : operation.inputs) {
     elements = concatenated(std::move(elements), trace_sizes(part.value(), depth - 1));
