@@ -7,7 +7,7 @@ PYTHON ?= python3
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 
 BUILD_PACKAGES := g++ cmake ninja-build libfmt-dev libhwy-dev libprotozero-dev nlohmann-json3-dev libcli11-dev
-BUILD_PACKAGES += libstb-dev libminizip-dev
+BUILD_PACKAGES += libstb-dev libminizip-dev zlib1g-dev
 TEST_PACKAGES := graphviz pkgconf ccache libgtest-dev clang-format-19 clang-tidy-19
 ARM64_PACKAGES := g++-aarch64-linux-gnu qemu-user googletest
 # Debian splits these off its own Python. Any other Python comes with them.

@@ -15,7 +15,8 @@ set(cli11_release libcli11-dev https://github.com/CLIUtils/CLI11/archive/refs/ta
     26291377e892ba0e5b4972cdfd4a2ab3bf53af8dac1f4ea8fe0d1376b625c8cb)
 set(stb_release libstb-dev https://github.com/nothings/stb/archive/5736b15f7ea0ffb08dd38af21067c314d6a3aae9.tar.gz
     d00921d49b06af62aa6bfb97c1b136bec661dd11dd4eecbcb0da1f6da7cedb4c)
-set(minizip_release libminizip-dev https://github.com/madler/zlib/releases/download/v1.3.1/zlib-1.3.1.tar.gz
+set(minizip_release "libminizip-dev zlib1g-dev"
+    https://github.com/madler/zlib/releases/download/v1.3.1/zlib-1.3.1.tar.gz
     9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23)
 set(googletest_release libgtest-dev https://github.com/google/googletest/archive/refs/tags/release-1.12.1.tar.gz
     81964fe578e9bd7c94dfdb09c8e4d6e6759e19967e397dbea48d1c10e45d0df2)
