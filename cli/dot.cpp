@@ -1,6 +1,7 @@
 #include "dot.h"
 
 #include "core/text.h"
+#include "formats/text_file.h"
 
 namespace weft::cli {
 namespace {
@@ -15,7 +16,7 @@ std::string dot_label(const Dot::Lines& lines) {
     if (row == kMostLines) return text("\"{}and {} more\"", label, lines.size() - row);
     const std::string& line = lines[row];
     for (size_t i = 0; i < line.size(); ++i) {
-      if (const bool starts_character = (line[i] & 0xC0) != 0x80; i >= kLongestLine && starts_character) {
+      if (i >= kLongestLine && starts_character(line[i])) {
         label += "...";
         break;
       }

@@ -73,7 +73,11 @@ class Artist {
 
   void add_operations(const std::vector<Operation>& operations) {
     for (const Operation& operation : operations) {
-      add_blocks(operation, operation.control ? operation.control->blocks : std::vector<Block>());
+      if (operation.control) {
+        add_blocks(operation, operation.control->blocks);
+      } else {
+        add_operation(operation);
+      }
     }
   }
 

@@ -96,13 +96,11 @@ bool is_image(const std::filesystem::path& path) {
 }
 
 Tensor read_image(const std::filesystem::path& path, const Descriptor& input, const ImageOptions& options) {
-  try {
+  return within(path.string(), [&] {
     const Layout layout = find_layout(input);
     const Picture picture = Picture::decode(MappedFile(path).bytes(), layout.channels);
     return to_tensor(resize(picture, options.resize, layout), input, layout, options);
-  } catch (const Error& error) {
-    throw error.within(path.string());
-  }
+  });
 }
 
 }  // namespace weft::cli

@@ -60,11 +60,8 @@ std::vector<NamedTensor> read_inputs(const Signature& signature, const Port* nam
     fail("--input takes NAME=FILE, since {} names no input; the model takes {}", quote(file),
          describe(signature.inputs));
   }
-  try {
-    return {{port->name, read_input(*port, file, options)}};
-  } catch (const Error& error) {
-    throw error.within(text("input {} should be {}", quote(port->name), describe_type(*port)));
-  }
+  return within(text("input {} should be {}", quote(port->name), describe_type(*port)),
+                [&]() -> std::vector<NamedTensor> { return {{port->name, read_input(*port, file, options)}}; });
 }
 
 /// NumPy has no 4-bit types, so their values come as int8 and uint8.

@@ -22,7 +22,7 @@ NamedTensor read_member(unzFile archive) {
   std::string name(UINT16_MAX, '\0');
   check_zip(unzGetCurrentFileInfo64(archive, &info, name.data(), name.size(), nullptr, 0, nullptr, 0) == UNZ_OK);
   name.resize(info.size_filename);
-  try {
+  return within(quote(name), [&]() -> NamedTensor {
     // The buffer grows with the data, since the stated size may be anything.
     std::string bytes;
     std::array<char, 1 << 16> piece;
@@ -33,15 +33,13 @@ NamedTensor read_member(unzFile archive) {
     }
     check_zip(unzCloseCurrentFile(archive) == UNZ_OK);  // which compares the checksum
     return {name.ends_with(".npy") ? name.substr(0, name.size() - 4) : name, npy::decode(bytes)};
-  } catch (const Error& error) {
-    throw error.within(quote(name));
-  }
+  });
 }
 
 }  // namespace
 
 std::vector<NamedTensor> read_npz(const std::filesystem::path& path, const std::string& wanted) {
-  try {
+  return within(path.string(), [&]() -> std::vector<NamedTensor> {
     const MappedFile readable(path);  // minizip gives no reason when it can't open a file
     const std::unique_ptr<void, int (*)(unzFile)> archive(unzOpen64(path.c_str()), unzClose);
     if (!archive) fail(ErrorCode::kInvalidFile, "the file is not a .npz archive, or is truncated");
@@ -56,9 +54,7 @@ std::vector<NamedTensor> read_npz(const std::filesystem::path& path, const std::
       arrays.push_back(read_member(archive.get()));
     }
     return arrays;
-  } catch (const Error& error) {
-    throw error.within(path.string());
-  }
+  });
 }
 
 }  // namespace weft::cli

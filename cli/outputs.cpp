@@ -91,7 +91,7 @@ std::string statistics(const Tensor& tensor) {
 /// `name` without anything that means something to a file system or a shell.
 std::string safe_stem(const std::string& name) {
   size_t length = std::min(name.size(), kLongestStem);
-  while (length > 0 && (name[length] & 0xC0) == 0x80) --length;  // not in the middle of a UTF-8 character
+  while (length > 0 && !starts_character(name[length])) --length;
   std::string stem = name.substr(0, length);
   const auto unsafe = [](unsigned char c) { return c < 0x80 && !std::isalnum(c) && c != '.' && c != '-'; };
   std::ranges::replace_if(stem, unsafe, '_');
@@ -122,7 +122,7 @@ std::vector<std::string> distinct_stems(const std::vector<Port>& ports) {
 }  // namespace
 
 Labels read_labels(const std::filesystem::path& path) {
-  try {
+  return within(path.string(), [&] {
     const MappedFile file(path);
     const TextFile contents("the labels", file.bytes());
     const std::string_view rest = contents.text().substr(0, contents.text().find_last_not_of("\r\n") + 1);
@@ -131,9 +131,7 @@ Labels read_labels(const std::filesystem::path& path) {
     for (std::string line; std::getline(lines, line);) labels.push_back(line.substr(0, line.find('\r')));
     if (labels.empty()) fail(ErrorCode::kInvalidFile, "the file has no labels");
     return labels;
-  } catch (const Error& error) {
-    throw error.within(path.string());
-  }
+  });
 }
 
 void check_labels_fit(const Labels& labels, const std::vector<Tensor>& outputs) {

@@ -15,6 +15,7 @@
 #include <string_view>
 
 #include "core/error.h"
+#include "formats/text_file.h"
 
 namespace weft::cli {
 namespace {
@@ -92,7 +93,7 @@ Picture Picture::decode(std::span<const std::byte> file, int channels) {
          reason != nullptr ? reason : "it is damaged");
   }
   picture.pixels.assign(pixels.get(), pixels.get() + int64_t{picture.width} * picture.height * channels);
-  return upright(std::move(picture), orientation({reinterpret_cast<const char*>(data), file.size()}));
+  return upright(std::move(picture), orientation(as_text(file)));
 }
 
 Picture Picture::resized(int64_t new_width, int64_t new_height) const {

@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/system.h"
 #include "formats/replace_file.h"
+#include "formats/text_file.h"
 
 namespace weft::npy {
 namespace {
@@ -190,12 +191,7 @@ Tensor decode(std::string_view bytes) {
 }
 
 Tensor read(const std::filesystem::path& path) {
-  try {
-    const MappedFile file(path);
-    return decode({reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()});
-  } catch (const Error& error) {
-    throw error.within(path.string());
-  }
+  return within(path.string(), [&] { return decode(as_text(MappedFile(path).bytes())); });
 }
 
 void write(const std::filesystem::path& path, const Tensor& tensor, bool as_bool) {

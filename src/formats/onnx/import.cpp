@@ -10,6 +10,7 @@
 #include "formats/onnx/converters/converters.h"
 #include "formats/onnx/input_sizes.h"
 #include "formats/onnx/scope.h"
+#include "formats/text_file.h"
 
 namespace weft::onnx {
 
@@ -106,7 +107,7 @@ class Importer {
 };
 
 Graph import_bytes(std::span<const std::byte> bytes, TensorReader tensors, const LoadOptions& options) {
-  const ModelProto model = parse_model({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  const ModelProto model = parse_model(as_text(bytes));
   const Functions functions(model);
   check_operators(model.graph, functions);
 
@@ -147,8 +148,7 @@ Graph import_model(std::span<const std::byte> bytes, const LoadOptions& options)
 std::pair<std::string, Tensor> import_tensor(const std::filesystem::path& path) {
   return within(path.string(), [&] {
     const auto file = std::make_shared<const MappedFile>(path);
-    const TensorProto proto =
-        parse_lone_tensor({reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size()});
+    const TensorProto proto = parse_lone_tensor(as_text(file->bytes()));
     element_type(proto.data_type);  // refuses the types that are only emulated
     return std::pair(std::string(proto.name), TensorReader(path, file, {}).read(proto).loaded());
   });

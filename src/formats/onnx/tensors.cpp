@@ -139,7 +139,7 @@ Tensor TensorReader::read_sparse(const TensorProto& proto) {
 
 Tensor TensorReader::read_external(const TensorProto& proto, const InnerType& type) {
   const TensorProto::External& external = proto.external.value();
-  try {
+  return within(text("external data {}", quote(external.location)), [&] {
     const SharedFile file = external_file(external.location);
     if (!file) {
       if (options_.missing_weights != nullptr) options_.missing_weights->emplace_back(proto.name);
@@ -154,9 +154,7 @@ Tensor TensorReader::read_external(const TensorProto& proto, const InnerType& ty
            size, length, offset);
     }
     return from_bytes(type, proto.dims, file->bytes().subspan(offset, length), file);
-  } catch (const Error& error) {
-    throw error.within(text("external data {}", quote(external.location)));
-  }
+  });
 }
 
 SharedFile TensorReader::external_file(std::string_view location) {
