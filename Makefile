@@ -79,7 +79,6 @@ configure-unity: setup
 	$(CONFIGURE) -B $(UNITY) $(WITH_PYTHON) -DWEFTNN_BUILD_TESTS=ON -DWEFTNN_SANITIZE=ON \
 	  -DCMAKE_CXX_FLAGS_RELEASE="-O1 -g1" -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
 
-# The kernels are linted for the widest instruction set alone.
 lint: configure configure-unity
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
 	$(VENV)/bin/ruff format --check
@@ -87,8 +86,7 @@ lint: configure configure-unity
 	cmake --build $(BUILD) -j $(JOBS) --target weftnn_python_operators
 	$(VENV)/bin/mypy
 	cmake --build $(UNITY) -j $(JOBS) --target weftnn_generated
-	find $(UNITY) -path '*/weftnn*/Unity/*' -regex '.*\.c\(xx\)?' | grep -v -e _baseline -e _avx2 | \
-	  xargs -P $(JOBS) -n 1 clang-tidy-19 --quiet -p $(UNITY)
+	run-clang-tidy-19 -quiet -j $(JOBS) -p $(UNITY) '^(?!.*/(nanobind|_deps)[-/])'
 
 test-release: configure
 	cmake --build $(BUILD) -j $(JOBS)

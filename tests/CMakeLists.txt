@@ -32,3 +32,7 @@ if(NOT WEFTNN_SANITIZE)
                      -P ${CMAKE_CURRENT_SOURCE_DIR}/check_kernel_symbols.cmake)
   endforeach()
 endif()
+
+# clang-tidy checks a file once for each entry in compile_commands.json. The widest instruction set is enough.
+list(POP_BACK kernel_targets)
+set_property(TARGET ${kernel_targets} PROPERTY EXPORT_COMPILE_COMMANDS OFF)
