@@ -1,23 +1,27 @@
-"""Times weftnn side by side with ONNX Runtime and OpenVINO, and checks every timed answer."""
+"""Times weftnn side by side with ONNX Runtime, OpenVINO and LiteRT, and checks every timed answer."""
 
 import argparse
+import os
 import signal
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
-from bench.accuracy import REDUCED_TOLERANCE, TOLERANCE
-from bench.comparison import compare
-from bench.cost import count_cost
-from bench.engines import ENGINES, REDUCED, load_onnxruntime
-from bench.machine import COMMAND, Limits, measure_limits
+from bench.engines import OPENVINO, PEERS, SUBJECTS, WEFTNN
+from bench.machine import COMMAND
+from bench.measures import layout, lengths, speed, start
 from bench.models import DEFAULT_MODELS, MODELS, Model
-from bench.report import Table, print_setting
-from bench.worker import EngineError, Task
+from bench.survey import Survey
+
+MEASURES = {"speed": speed, "start": start, "layout": layout, "lengths": lengths}
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="python -m bench",
+        description=__doc__,
+        epilog="measures:\n" + "\n".join(f"  {name:9}{module.__doc__}" for name, module in MEASURES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument(
         "models",
         nargs="*",
@@ -25,63 +29,50 @@ def parse_arguments() -> argparse.Namespace:
         help=f"an ONNX file, or one of {', '.join(MODELS)} (default: {' '.join(DEFAULT_MODELS)})",
     )
     parser.add_argument("--all", action="store_true", help="time every named model")
+    parser.add_argument("--measure", choices=MEASURES, default="speed", help="see below (default: speed)")
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2], metavar="N", help="default: 1 2")
-    parser.add_argument("--subject", choices=ENGINES, default="weftnn", help="a peer tests the method")
+    parser.add_argument("--rounds", type=int, metavar="N", help="rounded up to a multiple of the number of engines")
+    parser.add_argument("--subject", choices=SUBJECTS, default=WEFTNN.name, help="a peer tests the method")
+    parser.add_argument("--isa", choices=["avx2"], help="limit weftnn and OpenVINO to it, and drop the other peers")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the speed-ups of --measure speed")
     arguments = parser.parse_args()
 
+    if arguments.measure in ("layout", "lengths") and (arguments.all or arguments.models):
+        parser.error(f"--measure {arguments.measure} has its own models")
     arguments.models = [*MODELS, *arguments.models] if arguments.all else arguments.models or DEFAULT_MODELS
     for name in arguments.models:
         if name not in MODELS and not Path(name).is_file():
             parser.error(f"{name} is neither a file nor one of {', '.join(MODELS)}")
     if min(arguments.threads) < 1:
         parser.error("--threads must be at least 1")
+    if arguments.rounds is not None and arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if arguments.chart and arguments.measure != "speed":
+        parser.error("--chart goes only with --measure speed")
+    if arguments.chart and (arguments.chart.suffix != ".svg" or not arguments.chart.parent.is_dir()):
+        parser.error("--chart must name an .svg file in a folder that exists")
     if not COMMAND.exists():
         parser.error(f"{COMMAND} is missing; `make bench` builds it")
     return arguments
 
 
-def time_model(name: str, model: Model, subject: str, limits: dict[int, Limits], table: Table) -> Iterator[str]:
-    """Prints a row for each thread count, and yields whatever went wrong."""
-    path = model.path()
-    try:
-        inputs = model.inputs()
-        expected = list(load_onnxruntime(path, 1, inputs)(inputs))
-        cost = count_cost(path, inputs)
-    except Exception as error:  # ONNX's and ONNX Runtime's errors have no narrower base.
-        yield f"{name}: no reference answer: {error}"
-        return
-    for threads, limit in limits.items():
-        try:
-            comparison = compare(subject, Task(path, threads, inputs, expected))
-        except EngineError as error:
-            yield f"{name}, threads={threads}: {error}"
-            continue
-        table.print_row(name, threads, comparison, limit.floor_seconds(cost))
-        for timing in comparison.timings:
-            allowed = REDUCED_TOLERANCE if timing.engine == REDUCED else TOLERANCE
-            if timing.error > allowed:
-                yield (
-                    f"{name}, threads={threads}: {timing.engine} gave a wrong answer "
-                    f"(relative L2 error {timing.error:.1e}, allowed {allowed:.0e})"
-                )
-
-
 def main() -> int:
     arguments = parse_arguments()
-    models = {name: MODELS.get(name) or Model(Path(name)) for name in arguments.models}
-    for model in models.values():
-        model.path()  # Now, so that no exporter's chatter lands in the table.
-    limits = {threads: measure_limits(threads) for threads in arguments.threads}
-
-    print_setting(arguments.subject, limits)
-    table = Table(arguments.subject, models)
-    table.print_heading()
-    failures: list[str] = []
-    for name, model in models.items():
-        failures += time_model(name, model, arguments.subject, limits, table)
-    for failure in failures:
+    if arguments.isa:
+        # The workers inherit these. OpenVINO gives some products to MLAS, which ignores the limit.
+        os.environ.update(WEFTNN_ISA=arguments.isa, ONEDNN_MAX_CPU_ISA=arguments.isa.upper())
+    survey = Survey(
+        models={name: MODELS.get(name) or Model(Path(name)) for name in arguments.models},
+        thread_counts=list(dict.fromkeys(arguments.threads)),
+        subject=SUBJECTS[arguments.subject],
+        peers=(OPENVINO,) if arguments.isa else PEERS,
+        rounds=arguments.rounds,
+        chart=arguments.chart,
+    )
+    MEASURES[arguments.measure].measure(survey)
+    for failure in survey.failures:
         print(f"error: {failure}", file=sys.stderr)
-    return 1 if failures else 0
+    return 1 if survey.failures else 0
 
 
 if __name__ == "__main__":

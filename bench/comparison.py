@@ -1,54 +1,51 @@
-"""Times one engine against the peers in alternating bursts, so that drift in the machine's speed cancels."""
+"""Has engines take turns, so that drift in the machine's speed cancels in the ratios of their times."""
 
+import math
 import statistics
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
-from bench.engines import PEERS
-from bench.worker import Burst, Task, start_worker
-
-ROUNDS = 30  # A multiple of the number of engines, so that each goes first equally often.
+from bench.engines import Engine
 
 
 @dataclass(frozen=True)
-class Timing:
-    """One engine's bursts, in the order of the rounds."""
+class Sample:
+    seconds: float
+    error: float  # Of the worst answer.
 
-    engine: str
-    bursts: list[Burst] = field(default_factory=list)
+
+AnySample = TypeVar("AnySample", bound=Sample, covariant=True)
+
+
+@dataclass(frozen=True)
+class Timing(Generic[AnySample]):
+    """One engine's samples, in the order of the rounds."""
+
+    engine: Engine
+    samples: list[AnySample]
 
     @property
     def seconds(self) -> float:
-        return statistics.median(burst.seconds for burst in self.bursts)
+        return statistics.median(sample.seconds for sample in self.samples)
 
     @property
     def error(self) -> float:
-        return max(burst.error for burst in self.bursts)
+        return max(sample.error for sample in self.samples)
 
-
-@dataclass(frozen=True)
-class Comparison:
-    subject: Timing
-    peers: list[Timing]
-
-    @property
-    def timings(self) -> list[Timing]:
-        return [self.subject, *self.peers]
-
-    @property
-    def speed_up(self) -> float:
-        """The median, over the rounds, of the fastest peer's time divided by the subject's."""
-        fastest = min(self.peers, key=lambda peer: peer.seconds)
-        pairs = zip(fastest.bursts, self.subject.bursts, strict=True)
+    def speed_up(self, others: Iterable["Timing[Sample]"]) -> float:
+        """The median, over the rounds, of the fastest other's time divided by this one's."""
+        fastest = min(others, key=lambda other: other.seconds)
+        pairs = zip(fastest.samples, self.samples, strict=True)
         return statistics.median(theirs.seconds / ours.seconds for theirs, ours in pairs)
 
 
-def compare(subject: str, task: Task) -> Comparison:
-    comparison = Comparison(Timing(subject), [Timing(peer) for peer in PEERS])
-    with ExitStack() as stack:
-        turns = [(timing, stack.enter_context(start_worker(timing.engine, task))) for timing in comparison.timings]
-        for _ in range(ROUNDS):
-            for timing, take_turn in turns:
-                timing.bursts.append(take_turn())
-            turns.append(turns.pop(0))
-    return comparison
+def alternate(turns: Sequence[tuple[Engine, Callable[[], AnySample]]], rounds: int) -> list[Timing[AnySample]]:
+    """Raises `rounds` to a multiple of the number of engines, so that each goes first equally often."""
+    timings: list[Timing[AnySample]] = [Timing(engine, []) for engine, _ in turns]
+    queue = list(zip(timings, turns, strict=True))
+    for _ in range(math.ceil(rounds / len(queue)) * len(queue)):
+        for timing, (_, take_turn) in queue:
+            timing.samples.append(take_turn())
+        queue.append(queue.pop(0))
+    return timings

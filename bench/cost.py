@@ -1,11 +1,14 @@
-"""Counts the work that a model asks for, from its file and the shapes that its inputs give it."""
+"""Counts the work and the memory that a model asks for, from its file and the shapes that its inputs give it."""
 
 import math
+from collections.abc import Set
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import onnx
 import onnxruntime
+from numpy.typing import NDArray
 
 from bench.inputs import Tensors
 
@@ -26,17 +29,37 @@ def count_cost(path: Path, inputs: Tensors) -> Cost:
     return Cost(2 * multiply_adds, weight_bytes + sum(value.nbytes for value in inputs.values()))
 
 
+def count_memory(path: Path, inputs: Tensors) -> int:
+    """The bytes of the weights, plus the most that are alive at once when the nodes run in order, none in place."""
+    model = onnx.load(path)
+    graph = model.graph
+    last_use = {name: index for index, node in enumerate(graph.node) for name in (*node.input, *node.output)}
+    last_use |= {output.name: len(graph.node) for output in graph.output}
+    values = _trace(model, inputs, {name for node in graph.node for name in node.output if name})
+    alive = {name: value.nbytes for name, value in inputs.items()}
+    peak = 0
+    for index, node in enumerate(graph.node):
+        alive |= {name: values[name].nbytes for name in node.output if name}
+        peak = max(peak, sum(alive.values()))
+        alive = {name: size for name, size in alive.items() if last_use.get(name, 0) > index}
+    return peak + sum(math.prod(weight.dims) * _item_size(weight) for weight in graph.initializer)
+
+
+def _trace(model: onnx.ModelProto, inputs: Tensors, names: Set[str]) -> dict[str, NDArray[Any]]:
+    """Runs the model with these values as its outputs. ONNX's own inference gives up on shape arithmetic."""
+    if not names:
+        return {}
+    ordered = sorted(names)
+    del model.graph.output[:]
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in ordered)
+    return dict(zip(ordered, onnxruntime.InferenceSession(model.SerializeToString()).run(ordered, inputs), strict=True))
+
+
 def _trace_shapes(model: onnx.ModelProto, inputs: Tensors) -> dict[str, tuple[int, ...]]:
-    """Runs the model with the counted operands as outputs. ONNX's own inference gives up on shape arithmetic."""
     nodes = [node for node in model.graph.node if node.op_type in (*_PRODUCTS, "Gather")]
     shapes = {weight.name: tuple(weight.dims) for weight in model.graph.initializer}
-    names = sorted({name for node in nodes for name in (*node.input[:2], node.output[0])} - shapes.keys())
-    if not names:
-        return shapes
-    del model.graph.output[:]
-    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-    values = onnxruntime.InferenceSession(model.SerializeToString()).run(names, inputs)
-    return shapes | {name: value.shape for name, value in zip(names, values, strict=True)}
+    names = {name for node in nodes for name in (*node.input[:2], node.output[0])} - shapes.keys()
+    return shapes | {name: value.shape for name, value in _trace(model, inputs, names).items()}
 
 
 def _multiply_adds(node: onnx.NodeProto, shapes: dict[str, tuple[int, ...]]) -> int:
@@ -62,4 +85,8 @@ def _bytes_read(weight: onnx.TensorProto, graph: onnx.GraphProto, shapes: dict[s
         for node in graph.node
         if weight.name in node.input
     )
-    return min(read, size) * int(onnx.helper.tensor_dtype_to_np_dtype(weight.data_type).itemsize)
+    return min(read, size) * _item_size(weight)
+
+
+def _item_size(weight: onnx.TensorProto) -> int:
+    return int(onnx.helper.tensor_dtype_to_np_dtype(weight.data_type).itemsize)
