@@ -7,7 +7,7 @@ PYTHON ?= python3
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 
 BUILD_PACKAGES := g++ cmake ninja-build libfmt-dev libhwy-dev libprotozero-dev nlohmann-json3-dev libcli11-dev
-BUILD_PACKAGES += libstb-dev libminizip-dev zlib1g-dev
+BUILD_PACKAGES += libxxhash-dev libstb-dev libminizip-dev zlib1g-dev
 TEST_PACKAGES := graphviz pkgconf ccache libgtest-dev clang-format-19 clang-tidy-19
 ARM64_PACKAGES := g++-aarch64-linux-gnu qemu-user googletest
 # Debian splits these off its own Python. Any other Python comes with them.
@@ -86,7 +86,7 @@ lint: configure configure-unity
 	cmake --build $(BUILD) -j $(JOBS) --target weftnn_python_operators
 	$(VENV)/bin/mypy
 	cmake --build $(UNITY) -j $(JOBS) --target weftnn_generated
-	run-clang-tidy-19 -quiet -j $(JOBS) -p $(UNITY) '^(?!.*/(nanobind|_deps)[-/])'
+	run-clang-tidy-19 -quiet -j $(JOBS) -p $(UNITY) '^(?!.*/(nanobind[-/]|_deps/|build_id))'
 
 test-release: configure
 	cmake --build $(BUILD) -j $(JOBS)

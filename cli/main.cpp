@@ -105,6 +105,12 @@ class Grammar {
     };
     command->add_option_function<std::string>("--precision", set_precision, "reduced is faster, with errors near 1e-3")
         ->check(CLI::IsMember({"default", "reduced"}));
+    const auto set_cache = [this](const std::string& folder) { options_.context.cache_dir = folder; };
+    CLI::Option* cache = command
+                             ->add_option_function<std::string>("--cache-dir", set_cache,
+                                                                "Save the compiled graph here, and map it next time")
+                             ->type_name("FOLDER");
+    command->add_flag("--require-cache", options_.context.require_cache, "Fail if it has to be compiled")->needs(cache);
     return command;
   }
 

@@ -11,6 +11,8 @@ set(protozero_release libprotozero-dev https://github.com/mapbox/protozero/archi
     27e0017d5b3ba06d646a3ec6391d5ccc8500db821be480aefd2e4ddc3de5ff99)
 set(json_release nlohmann-json3-dev https://github.com/nlohmann/json/archive/refs/tags/v3.11.2.tar.gz
     d69f9deb6a75e2580465c6c4c5111b89c4dc2fa94e3a85fcd2ffcd9a143d9273)
+set(xxhash_release libxxhash-dev https://github.com/Cyan4973/xxHash/archive/refs/tags/v0.8.1.tar.gz
+    3bb6b7d6f30c591dd65aaaff1c8b7a5b94d81687998ca9400082c739a690436c)
 set(cli11_release libcli11-dev https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.1.2.tar.gz
     26291377e892ba0e5b4972cdfd4a2ab3bf53af8dac1f4ea8fe0d1376b625c8cb)
 set(stb_release libstb-dev https://github.com/nothings/stb/archive/5736b15f7ea0ffb08dd38af21067c314d6a3aae9.tar.gz
@@ -75,6 +77,7 @@ target_compile_definitions(weftnn_highway INTERFACE HWY_IS_DEBUG_BUILD=0)
 
 weftnn_headers(protozero protozero/pbf_reader.hpp include)
 weftnn_headers(json nlohmann/json.hpp include)
+weftnn_headers(xxhash xxhash.h .)
 
 if(WEFTNN_BUILD_CLI)
   weftnn_headers(cli11 CLI/CLI.hpp include)

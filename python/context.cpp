@@ -29,7 +29,8 @@ int parse_count(nb::handle value, std::string_view subject, int least) {
 }
 
 void construct_context(PythonContext* self, nb::handle power_preference, nb::handle accelerated, nb::handle backend,
-                       nb::handle device, nb::handle device_index, nb::handle threads, nb::handle precision) {
+                       nb::handle device, nb::handle device_index, nb::handle threads, nb::handle precision,
+                       nb::handle cache_dir, nb::handle require_cache) {
   new (self) PythonContext{Context::create({
       .power_preference = parse_choice<PowerPreference>(power_preference, "power_preference",
                                                         {"default", "high-performance", "low-power"}),
@@ -39,6 +40,8 @@ void construct_context(PythonContext* self, nb::handle power_preference, nb::han
       .device_index = parse_count(device_index, "device_index", 0),
       .threads = threads.is_none() ? 0 : parse_count(threads, "threads", 1),
       .precision = parse_choice<Precision>(precision, "precision", {"default", "reduced"}),
+      .cache_dir = cache_dir.is_none() ? "" : parse_path(cache_dir),
+      .require_cache = parse_flag(require_cache, "require_cache"),
   })};
 }
 
@@ -177,7 +180,8 @@ void define_context(nb::module_& module) {
   nb::class_<PythonContext>(module, "Context", "A back end and its threads: WebNN's MLContext.")
       .def("__init__", kGuarded<construct_context>, nb::kw_only(), "power_preference"_a.none() = "default",
            "accelerated"_a.none() = true, "backend"_a = nb::none(), "device"_a.none() = "any",
-           "device_index"_a.none() = 0, "threads"_a = nb::none(), "precision"_a.none() = "default")
+           "device_index"_a.none() = 0, "threads"_a = nb::none(), "precision"_a.none() = "default",
+           "cache_dir"_a = nb::none(), "require_cache"_a.none() = false)
       .def_prop_ro(
           "accelerated", [](Self self) { return self.context->accelerated(); },
           "As it was asked for. `repr` says what was chosen.")

@@ -15,7 +15,19 @@ weftnn_layer(compiler compiler PUBLIC weftnn_graph)
 weftnn_layer(reference backends/reference PUBLIC weftnn_graph)
 weftnn_layer(cpu backends/cpu PUBLIC weftnn_compiler)
 weftnn_layer(formats formats PUBLIC weftnn_graph PRIVATE weftnn_reference weftnn_protozero weftnn_json)
-weftnn_layer(api api PUBLIC weftnn_cpu weftnn_reference weftnn_formats)
+weftnn_layer(api api PUBLIC weftnn_cpu weftnn_reference weftnn_formats PRIVATE weftnn_xxhash)
+
+# A cache entry serves only the build that made it. The command, the library and the bindings count as one.
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS *.cpp *.h)
+add_custom_command(
+  OUTPUT build_id.cpp
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=build_id.cpp -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}
+          "-DSETTINGS=${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS}"
+          -P ${PROJECT_SOURCE_DIR}/cmake/build_id.cmake
+  DEPENDS ${all_sources}
+  VERBATIM)
+target_sources(weftnn_api PRIVATE build_id.cpp)
+set_source_files_properties(build_id.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 weftnn_favour_size(weftnn_ops)
 weftnn_favour_size(weftnn_formats)

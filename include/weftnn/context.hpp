@@ -145,6 +145,8 @@ struct MLContextOptions {
   /// For tensors, weights and arenas. It must work on any thread, and outlive the context and all that is made with it.
   std::pmr::memory_resource* allocator = nullptr;
   MLPrecision precision = MLPrecision::Default;
+  std::string cacheDir{};     ///< Where compiled graphs are saved, and later mapped from. Empty for nowhere.
+  bool requireCache = false;  ///< Whether a graph that isn't there is an error.
 };
 
 class MLContext : public detail::Handle<weftnn_context, weftnn_context_release> {
@@ -262,6 +264,8 @@ class MLContext : public detail::Handle<weftnn_context, weftnn_context_release> 
     raw.threads = options.threads;
     raw.precision = static_cast<std::int32_t>(options.precision);
     raw.backend = options.backend.c_str();
+    raw.cache_dir = options.cacheDir.c_str();
+    raw.require_cache = options.requireCache;
     raw.unaccelerated = !options.accelerated;
     if (options.allocator != nullptr) raw.allocator = {allocate, deallocate, options.allocator};
     return detail::get<weftnn_context*>(weftnn_context_create, &raw);

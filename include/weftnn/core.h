@@ -115,6 +115,8 @@ typedef struct weftnn_context_options {
   weftnn_allocator allocator;  ///< For tensors, weights and arenas.
   bool unaccelerated;          ///< WebNN's `accelerated: false`.
   int32_t precision;           ///< WEFTNN_PRECISION_*
+  const char* cache_dir;       ///< Where compiled graphs are saved, and later mapped from. Null for nowhere.
+  bool require_cache;          ///< Whether a graph that isn't there is an error.
   uint64_t reserved[16];       ///< Must be zero. Later versions put their options here.
 } weftnn_context_options;
 

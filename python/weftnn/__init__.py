@@ -62,9 +62,14 @@ def load(
     threads: int | None = None,
     backend: Literal["cpu", "reference"] | None = None,
     precision: Literal["default", "reduced"] = "default",
+    cache_dir: str | PathLike[str] | None = None,
+    require_cache: bool = False,
 ) -> Graph:
     """Compiles an ONNX, .webnn or JSON model, from its path or its bytes, in a Context of its own.
 
-    `threads` defaults to every available processor.
+    `threads` defaults to every available processor. With `cache_dir`, the compiled graph is saved there and later
+    mapped from there, and `require_cache` makes it an error if it has to be compiled.
     """
-    return Context(threads=threads, backend=backend, precision=precision).load(model)
+    return Context(
+        threads=threads, backend=backend, precision=precision, cache_dir=cache_dir, require_cache=require_cache
+    ).load(model)

@@ -62,6 +62,8 @@ class Context:
         device_index: int = 0,
         threads: int | None = None,
         precision: Literal["default", "reduced"] = "default",
+        cache_dir: str | PathLike[str] | None = None,
+        require_cache: bool = False,
     ) -> None: ...
     @property
     def accelerated(self) -> bool: ...

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include "api/cache.h"
 #include "api/dispatcher.h"
 #include "api/log.h"
 #include "backends/cpu/cpu.h"
@@ -13,6 +14,21 @@
 
 namespace weft {
 namespace {
+
+/// 0 for every available processor.
+int count_threads(const ContextOptions& options) {
+  return options.threads == 0 && options.power_preference == PowerPreference::kLowPower ? 1 : options.threads;
+}
+
+Model compile_graph(Graph graph, const Backend& backend) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = Clock::now();
+  const size_t operations = graph.operations.size();
+  Model model(std::move(graph), backend);
+  log(LogLevel::kInfo, "compiled {} operation{} in {:.2f} ms", operations, operations == 1 ? "" : "s",
+      std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+  return model;
+}
 
 std::unique_ptr<Backend> make_backend(const ContextOptions& options) {
   if (options.device_index < 0) fail("the device index is {}, but must not be negative", options.device_index);
@@ -24,9 +40,9 @@ std::unique_ptr<Backend> make_backend(const ContextOptions& options) {
   if (!options.backend.empty() && options.backend != "cpu") {
     fail(R"(there is no back end {}; choose "cpu" or "reference")", quote(options.backend));
   }
-  const bool frugal = options.threads == 0 && options.power_preference == PowerPreference::kLowPower;
+
   return cpu::make_backend(
-      {.threads = frugal ? 1 : options.threads, .reduced_precision = options.precision == Precision::kReduced});
+      {.threads = count_threads(options), .reduced_precision = options.precision == Precision::kReduced});
 }
 
 }  // namespace
@@ -36,8 +52,13 @@ Context::Context(ContextOptions options)
       backend_description_(backend()->description()),
       accelerated_(options.accelerated),
       allocator_(std::move(options.allocator)) {
+  if (options.require_cache && options.cache_dir.empty()) fail("the cache is required, but no folder is given for it");
+  if (!options.cache_dir.empty())
+    cache_ = std::make_unique<Cache>(options.cache_dir, options.require_cache, count_threads(options));
   log(LogLevel::kInfo, "created a context on {}", backend_description_);
 }
+
+Context::~Context() = default;
 
 std::shared_ptr<const Backend> Context::backend() const {
   std::shared_ptr<const Backend> backend = backend_.use();
@@ -116,28 +137,24 @@ void Context::read_tensor(const ContextTensor& tensor, std::span<std::byte> data
 }
 
 std::shared_ptr<ContextGraph> Context::compile(Graph graph) {
-  using Clock = std::chrono::steady_clock;
-  const Clock::time_point start = Clock::now();
-  const size_t operations = graph.operations.size();
   const AllocatorScope scope(allocator_);
-  Model model(std::move(graph), *backend());
-  log(LogLevel::kInfo, "compiled {} operation{} in {:.2f} ms", operations, operations == 1 ? "" : "s",
-      std::chrono::duration<double, std::milli>(Clock::now() - start).count());
-  return add_member<ContextGraph>(std::move(model));
+  return add_member<ContextGraph>(cache_ ? cache_->compile(std::move(graph), *backend())
+                                         : compile_graph(std::move(graph), *backend()));
+}
+
+template <typename Source>
+std::shared_ptr<ContextGraph> Context::load_from(const Source& source) {
+  check_usable();
+  const AllocatorScope scope(allocator_);
+  return cache_ ? add_member<ContextGraph>(cache_->load(source, *backend())) : compile(load_model(source));
 }
 
 std::shared_ptr<ContextGraph> Context::load(const std::filesystem::path& path) {
-  check_usable();
   log(LogLevel::kInfo, "loading {}", quote(path.string()));
-  const AllocatorScope scope(allocator_);
-  return compile(load_model(path));
+  return load_from(path);
 }
 
-std::shared_ptr<ContextGraph> Context::load(std::span<const std::byte> bytes) {
-  check_usable();
-  const AllocatorScope scope(allocator_);
-  return compile(load_model(bytes));
-}
+std::shared_ptr<ContextGraph> Context::load(std::span<const std::byte> bytes) { return load_from(bytes); }
 
 void Context::dispatch(const ContextGraph& graph, std::span<const TensorArgument> inputs,
                        std::span<const TensorArgument> outputs) const {

@@ -18,6 +18,8 @@
 
 namespace weft {
 
+class Cache;
+
 enum class PowerPreference : uint8_t { kDefault, kHighPerformance, kLowPower };
 enum class DeviceType : uint8_t { kAny, kCpu, kGpu, kNpu };
 
@@ -32,6 +34,8 @@ struct ContextOptions {
   int threads = 0;        ///< 0 for every available processor, or for one at low power.
   Allocator allocator{};  ///< For tensors, weights and arenas.
   Precision precision = Precision::kDefault;
+  std::filesystem::path cache_dir{};  ///< Where compiled graphs are saved, and later mapped from. Empty for nowhere.
+  bool require_cache = false;         ///< Whether a graph that isn't there is an error.
 };
 
 /// WebNN's MLContext. Its graphs and tensors keep it alive, and any number of threads may use it at once.
@@ -40,6 +44,8 @@ class Context : public std::enable_shared_from_this<Context> {
   static std::shared_ptr<Context> create(ContextOptions options = {}) {
     return std::shared_ptr<Context>(new Context(std::move(options)));
   }
+
+  ~Context();
 
   /// As in the options. `backend_description` says what was chosen.
   [[nodiscard]] bool accelerated() const { return accelerated_; }
@@ -82,11 +88,14 @@ class Context : public std::enable_shared_from_this<Context> {
   [[nodiscard]] std::shared_ptr<const Backend> backend() const;
   template <typename T, typename... Args>
   std::shared_ptr<T> add_member(Args&&... args);
+  template <typename Source>
+  std::shared_ptr<ContextGraph> load_from(const Source& source);
 
   Resource<Backend> backend_;
   std::string backend_description_;
   bool accelerated_;
   Allocator allocator_;
+  std::unique_ptr<const Cache> cache_;
   std::mutex members_mutex_;
   std::vector<Member> members_;
 };

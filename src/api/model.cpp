@@ -1,5 +1,7 @@
 #include "api/model.h"
 
+#include "core/archive.h"
+
 namespace weft {
 
 Model::Model(Graph graph, const Backend& backend) : signature_(graph.signature) {
@@ -8,6 +10,19 @@ Model::Model(Graph graph, const Backend& backend) : signature_(graph.signature) 
   } else {
     executable_ = backend.compile(std::move(graph));
   }
+}
+
+Model::Model(ArchiveReader& saved, const Backend& backend) : signature_(saved.read<Signature>()) {
+  if (saved.read<bool>()) {
+    staged_ = std::make_unique<StagedExecutable>(saved, backend);
+  } else {
+    executable_ = backend.restore(saved);
+  }
+}
+
+void Model::save(ArchiveWriter& to) const {
+  to.write(signature_, staged_ != nullptr);
+  return staged_ ? staged_->save(to) : executable_->save(to);
 }
 
 std::vector<Tensor> Model::run(std::span<const NamedTensor> inputs) const {

@@ -26,6 +26,9 @@ struct NamedTensor {
 class Model {
  public:
   Model(Graph graph, const Backend& backend);
+  Model(ArchiveReader& saved, const Backend& backend);
+
+  void save(ArchiveWriter& to) const;
 
   [[nodiscard]] const Signature& signature() const { return signature_; }
   /// Null unless the graph has control operations.

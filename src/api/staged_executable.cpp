@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "graph/archive.h"
 
 namespace weft {
 namespace {
@@ -163,6 +164,16 @@ class StagedExecutable::Frame {
 
 StagedExecutable::StagedExecutable(const Graph& graph, const Backend& backend)
     : graph_(cut_into_stages(graph)), segments_(backend.compile_together(std::move(graph_.segments))) {}
+
+StagedExecutable::StagedExecutable(ArchiveReader& saved, const Backend& backend)
+    : graph_(saved.read<StagedGraph>()), segments_(saved.read_count()) {
+  for (auto& segment : segments_) segment = backend.restore(saved);
+}
+
+void StagedExecutable::save(ArchiveWriter& to) const {
+  to.write(graph_, segments_.size());
+  for (const auto& segment : segments_) segment->save(to);
+}
 
 std::vector<Tensor> StagedExecutable::run(Bindings bindings, const std::vector<Tensor>& inputs) const {
   std::vector<Tensor> outputs = Frame(*this, bindings).run(graph_.main, inputs);

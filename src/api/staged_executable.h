@@ -14,6 +14,9 @@ namespace weft {
 class StagedExecutable {
  public:
   StagedExecutable(const Graph& graph, const Backend& backend);
+  StagedExecutable(ArchiveReader& saved, const Backend& backend);
+
+  void save(ArchiveWriter& to) const;
 
   /// The bindings come from Signature::bind. The outputs share no memory with anything.
   [[nodiscard]] std::vector<Tensor> run(Bindings bindings, const std::vector<Tensor>& inputs) const;

@@ -12,6 +12,9 @@
 
 namespace weft {
 
+class ArchiveReader;
+class ArchiveWriter;
+
 /// A compiled graph. Any number of threads may run it at once.
 class Executable {
  public:
@@ -21,6 +24,7 @@ class Executable {
   /// from Signature::bind. No output overlaps another buffer.
   virtual void run(const Bindings& bindings, std::span<const std::byte* const> inputs,
                    std::span<std::byte* const> outputs) const = 0;
+  virtual void save(ArchiveWriter& to) const = 0;
 };
 
 class Backend {
@@ -36,6 +40,10 @@ class Backend {
     for (Graph& graph : graphs) executables.push_back(compile(std::move(graph)));
     return executables;
   }
+  /// Reads what one of its executables saved.
+  [[nodiscard]] virtual std::unique_ptr<Executable> restore(ArchiveReader& from) const = 0;
+  /// All that decides what `compile` makes of a graph. Back ends with the same target restore each other's work.
+  [[nodiscard]] virtual std::string target() const = 0;
   /// For people, as in "cpu (avx512, 2 threads)".
   [[nodiscard]] virtual std::string description() const = 0;
 };

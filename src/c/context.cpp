@@ -33,7 +33,9 @@ ContextOptions to_options(const weftnn_context_options& given) {
           .device_index = given.device_index,
           .threads = given.threads,
           .allocator = to_allocator(given.allocator),
-          .precision = to_enum(given.precision, Precision::kReduced, "the precision")};
+          .precision = to_enum(given.precision, Precision::kReduced, "the precision"),
+          .cache_dir = given.cache_dir != nullptr ? given.cache_dir : "",
+          .require_cache = given.require_cache};
 }
 
 TensorDescriptor to_descriptor(weftnn_data_type type, const weftnn_sizes& shape, uint32_t flags) {

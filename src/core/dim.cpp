@@ -4,6 +4,7 @@
 #include <cctype>
 #include <iterator>
 
+#include "core/archive.h"
 #include "core/arithmetic.h"
 #include "core/error.h"
 
@@ -276,6 +277,14 @@ bool provably_at_most(const Dim& a, const Dim& b) {
   const Atom* atom = a.sole_atom();
   return atom != nullptr && atom->kind == Atom::Kind::kMin &&
          (provably_at_most(atom->a, b) || provably_at_most(atom->b, b));
+}
+
+void Codec<Dim>::write(ArchiveWriter& to, const Dim& from) { to.write(from.constant_, from.terms_); }
+
+Dim Codec<Dim>::read(ArchiveReader& from) {
+  Dim dim = from.read<int64_t>();
+  dim.terms_ = from.read<decltype(dim.terms_)>();
+  return dim;
 }
 
 std::string to_string(const Dim& dim) {

@@ -10,6 +10,10 @@
 
 namespace weft {
 
+/// How a type is saved: see core/archive.h.
+template <typename T>
+struct Codec;
+
 /// The values of a graph's named sizes in one run.
 using Bindings = std::vector<std::pair<std::string, int64_t>>;
 
@@ -59,6 +63,8 @@ class Dim {
   friend std::string to_string(const Dim& dim);
 
  private:
+  friend struct Codec<Dim>;
+
   struct Atom;
   struct Term;
   using Terms = std::vector<Term>;

@@ -15,6 +15,9 @@
 
 namespace weft {
 
+template <typename T>
+struct Codec;
+
 /// WebNN's MLNumber: a double, or a 64-bit integer held exactly.
 class Number {
  public:
@@ -42,6 +45,8 @@ class Number {
   }
 
  private:
+  friend struct Codec<Number>;
+
   template <typename To, typename From>
   static To convert(From value) {
     using Limits = std::numeric_limits<To>;

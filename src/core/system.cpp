@@ -107,6 +107,21 @@ uint64_t fork_generation() {
 
 bool errors_go_to_terminal() { return isatty(STDERR_FILENO) != 0; }
 
+std::optional<FileIdentity> identify(const std::filesystem::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  const auto nanoseconds = [](const timespec& time) {
+    return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+  };
+#ifdef __APPLE__
+  const int64_t modified = nanoseconds(status.st_mtimespec), changed = nanoseconds(status.st_ctimespec);
+#else
+  const int64_t modified = nanoseconds(status.st_mtim);
+  const int64_t changed = nanoseconds(status.st_ctim);
+#endif
+  return FileIdentity{static_cast<uint64_t>(status.st_dev), status.st_ino, status.st_size, modified, changed};
+}
+
 MappedFile::MappedFile(const std::filesystem::path& path) {
   // O_NONBLOCK, or opening a named pipe would wait for a writer.
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 
 namespace weft {
@@ -28,6 +29,17 @@ int64_t level2_cache_bytes();
 uint64_t fork_generation();
 
 bool errors_go_to_terminal();
+
+/// What changes when a file is written or replaced.
+struct FileIdentity {
+  uint64_t device, number;
+  int64_t bytes;
+  int64_t modified, changed;  ///< In nanoseconds since 1970. No program can set the second.
+
+  bool operator==(const FileIdentity&) const = default;
+};
+/// Follows links. Empty if there is no such file.
+std::optional<FileIdentity> identify(const std::filesystem::path& path);
 
 /// A whole file, read-only.
 class MappedFile {

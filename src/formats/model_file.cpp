@@ -10,6 +10,7 @@
 namespace weft {
 
 Graph load_model(const std::filesystem::path& path, const LoadOptions& options) {
+  options.consults(path);
   const std::string extension = extension_of(path);
   if (extension == ".onnx") return onnx::import_model(path, options);
   const MappedFile file = within(path.string(), [&] { return MappedFile(path); });

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,6 +21,8 @@ struct LoadOptions {
   std::vector<std::string>* missing_weights = nullptr;
   /// Named sizes that are to be constants.
   Bindings sizes{};
+  /// Called before each file is read or looked for.
+  std::function<void(const std::filesystem::path&)> consults = [](const std::filesystem::path&) {};
 
   [[nodiscard]] Dim size(const std::string& name) const {
     const auto fixed = std::ranges::find(sizes, name, &Bindings::value_type::first);

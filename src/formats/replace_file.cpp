@@ -30,13 +30,14 @@ void replace_files(const std::vector<FileContent>& files) {
     for (const std::filesystem::path& temporary : temporaries) std::filesystem::remove(temporary, ignored);
     fail(ErrorCode::kInvalidFile, "{}: cannot write the file: {}", path.string(), reason);
   };
-  for (const auto& [path, parts] : files) {
+  for (const auto& [path, parts, permissions] : files) {
     const std::filesystem::file_status older = std::filesystem::status(path, ignored);
     if (const char* reason = why_irreplaceable(path, older)) give_up(path, reason);
     // In the same folder, since a rename can't cross file systems.
     temporaries.push_back(path.parent_path() / text(".weftnn-{:08x}.tmp", std::random_device()()));
     std::ofstream file(temporaries.back(), std::ios::binary);
-    if (file && exists(older)) std::filesystem::permissions(temporaries.back(), older.permissions(), ignored);
+    const std::optional<std::filesystem::perms> wanted = exists(older) ? older.permissions() : permissions;
+    if (file && wanted) std::filesystem::permissions(temporaries.back(), *wanted, ignored);
     for (const auto part : parts) file.write(reinterpret_cast<const char*>(part.data()), std::ssize(part));
     file.close();
     if (!file) give_up(path, std::generic_category().message(errno));

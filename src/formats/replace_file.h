@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -11,6 +12,7 @@ namespace weft {
 struct FileContent {
   std::filesystem::path path;
   std::vector<std::span<const std::byte>> parts;
+  std::optional<std::filesystem::perms> permissions{};  ///< If there is no older file to take them from.
 };
 
 /// Writes every file under a temporary name, and only then renames them, so that a failure leaves older files as they

@@ -15,18 +15,6 @@ constexpr int64_t kMaxSizesRead = 1024;
 /// Exporters write a larger count to mean that there is none.
 constexpr int64_t kMaxTurns = std::numeric_limits<int32_t>::max();
 
-/// Gives a control operation a name, like any other.
-const Operator& stand_in(Control::Kind kind) {
-  const auto named = [](std::string_view name) {
-    const auto refuse = [](const Lowering&) -> prim::Values {
-      fail(ErrorCode::kNotSupported, "a graph with control operations can only be lowered in stages");
-    };
-    return Operator{.name = name, .operands = {}, .infer = nullptr, .lower = refuse, .extension = true};
-  };
-  static const std::array kOperators = {named("readSizes"), named("if"), named("loop")};
-  return kOperators[static_cast<size_t>(kind)];
-}
-
 template <typename T>
 std::vector<T> cut_tail(std::vector<T>& items, size_t kept) {
   const auto first = items.begin() + static_cast<ptrdiff_t>(kept);

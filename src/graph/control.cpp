@@ -1,9 +1,23 @@
 #include "graph/control.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
+#include "core/error.h"
+
 namespace weft {
+
+const Operator& stand_in(Control::Kind kind) {
+  const auto named = [](std::string_view name) {
+    const auto refuse = [](const Lowering&) -> prim::Values {
+      fail(ErrorCode::kNotSupported, "a graph with control operations can only be lowered in stages");
+    };
+    return Operator{.name = name, .operands = {}, .infer = nullptr, .lower = refuse, .extension = true};
+  };
+  static const std::array kOperators = {named("readSizes"), named("if"), named("loop")};
+  return kOperators[static_cast<size_t>(kind)];
+}
 
 void Uses::add(const Shape& shape) {
   for (const Dim& dim : shape) {

@@ -41,6 +41,9 @@ struct Control {
   std::vector<Block> blocks{};
 };
 
+/// Gives a control operation a name, like any other.
+const Operator& stand_in(Control::Kind kind);
+
 /// A size that is read from a tensor is clamped to within this of 0, which leaves room for arithmetic on it.
 inline constexpr int64_t kMaxReadSize = int64_t{1} << 40;
 

@@ -10,6 +10,9 @@
 #include "api/model.h"
 #include "backends/cpu/cpu.h"
 #include "backends/reference/reference.h"
+#include "core/archive.h"
+#include "core/arithmetic.h"
+#include "core/system.h"
 #include "core/error.h"
 
 namespace weft::differential {
@@ -204,6 +207,21 @@ class Expectation {
   std::vector<Tensor> accepted_;  // the reference's, then those that passed: most setups repeat one, which is quick
 };
 
+/// The model as it would come from a cache.
+Model restored(const Model& model, const Backend& backend) {
+  ArchiveWriter writer;
+  model.save(writer);
+  int64_t bytes = 0;
+  for (const auto part : writer.contents()) bytes += round_up(std::ssize(part), kAlignment);
+  const std::shared_ptr<std::byte> contents = allocate(bytes);
+  for (std::byte* next = contents.get(); const auto part : writer.contents()) {
+    std::ranges::copy(part, next);
+    next += round_up(std::ssize(part), kAlignment);
+  }
+  ArchiveReader reader(writer.description(), {contents.get(), static_cast<size_t>(bytes)}, contents);
+  return {reader, backend};
+}
+
 /// What went wrong, by output.
 using Faults = std::map<size_t, std::vector<std::string>>;
 
@@ -217,7 +235,7 @@ Faults find_faults(const Case& subject, size_t run_count, Tolerance tolerance) {
     const Graph graph = subject.graph(fed);
     for (const Setup& setup : setups(tolerance.reduced_precision)) {
       const Model serial(graph, *setup.serial);
-      const Model threaded(graph, *setup.threaded);
+      const Model threaded = restored(Model(graph, *setup.threaded), *setup.threaded);
       for (size_t run = 0; run < run_count; ++run) {
         const std::vector<NamedTensor> inputs = subject.inputs(fed, run);
         const std::vector<Tensor> one = serial.run(inputs);

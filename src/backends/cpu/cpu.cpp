@@ -3,6 +3,7 @@
 #include <mutex>
 #include <utility>
 
+#include "backends/cpu/archive.h"
 #include "backends/cpu/executable.h"
 #include "backends/cpu/isa.h"
 #include "backends/cpu/steps/steps.h"
@@ -33,6 +34,14 @@ class CpuBackend final : public Backend {
       executables.push_back(compile(graph, [&](const prim::Values& values) { return shared.evaluate(values); }));
     }
     return executables;
+  }
+
+  [[nodiscard]] std::unique_ptr<Executable> restore(ArchiveReader& from) const override {
+    return std::make_unique<CpuExecutable>(read_graph(from), machine_, pool_, shared_arenas());
+  }
+
+  [[nodiscard]] std::string target() const override {
+    return text("cpu {} {} {}", machine_.kernels->isa, machine_.narrows, optimize_);
   }
 
   [[nodiscard]] std::string description() const override {
@@ -66,9 +75,9 @@ class CpuBackend final : public Backend {
   [[nodiscard]] prim::Value select(const prim::Value& node, const Evaluator& evaluate) const {
     if (node->is<prim::MatMul>()) return select_matmul(node, machine_);
     if (node->is<prim::Conv>()) return select_convolution(node, machine_);
-    if (const auto* loop = node->as<prim::Recurrence>())
-      return select_recurrence(node, prepare({loop->body}, evaluate)[0]);
-    return nullptr;
+    const auto* loop = node->as<prim::Recurrence>();
+    if (loop == nullptr) return nullptr;
+    return replace(node, CompiledRecurrence{prepare({loop->body}, evaluate)[0]}, node->inputs());
   }
 
   /// The results share one allocation, which gets huge pages and has the weights in the order that runs read them.

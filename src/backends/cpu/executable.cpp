@@ -4,6 +4,7 @@
 #include <list>
 #include <utility>
 
+#include "backends/cpu/archive.h"
 #include "backends/cpu/describe.h"
 #include "core/system.h"
 
@@ -28,6 +29,8 @@ CpuExecutable::CpuExecutable(const prim::Values& outputs, const Machine& machine
     : schedule_(outputs), machine_(machine), pool_(std::move(pool)), arenas_(std::move(arenas)) {}
 
 CpuExecutable::~CpuExecutable() = default;
+
+void CpuExecutable::save(ArchiveWriter& to) const { write_graph(to, schedule_); }
 
 const Plan& CpuExecutable::find_plan(Workspace& workspace, const Bindings& bindings) const {
   constexpr size_t kKeptPlans = 16;

@@ -31,6 +31,7 @@ class CpuExecutable final : public Executable {
 
   void run(const Bindings& bindings, std::span<const std::byte* const> inputs,
            std::span<std::byte* const> outputs) const override;
+  void save(ArchiveWriter& to) const override;
 
  private:
   /// All that a run changes outside its arena. Each run has one to itself.

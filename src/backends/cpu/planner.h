@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backends/cpu/chain.h"
+#include "backends/cpu/operation.h"
 #include "backends/cpu/plan.h"
 #include "backends/cpu/schedule.h"
 #include "compiler/memory.h"
@@ -72,11 +73,6 @@ class Planner {
   std::optional<Layer> layer_;  // between begin_layer and add_layer
   int chain_start_ = 0;
   int chain_end_ = 0;
-};
-
-/// A node that the CPU back end makes for itself.
-struct Operation : prim::NativeOperation {
-  virtual void plan(Planner& planner) const = 0;
 };
 
 }  // namespace weft::cpu

@@ -8,6 +8,7 @@
 #include "backends/profile.h"
 #include "backends/reference/step.h"
 #include "core/error.h"
+#include "graph/archive.h"
 
 namespace weft::reference {
 namespace {
@@ -77,6 +78,8 @@ class Interpreter final : public Executable {
     }
   }
 
+  void save(ArchiveWriter& to) const override { to.write(graph_); }
+
  private:
   Graph graph_;
   std::map<OperandId, const Operation*> last_reader_;  // null for the graph's outputs, which outlive every operation
@@ -89,6 +92,10 @@ class ReferenceBackend final : public Backend {
     graph.load_constants();
     return std::make_unique<Interpreter>(std::move(graph));
   }
+  [[nodiscard]] std::unique_ptr<Executable> restore(ArchiveReader& from) const override {
+    return std::make_unique<Interpreter>(from.read<Graph>());
+  }
+  [[nodiscard]] std::string target() const override { return description(); }
   [[nodiscard]] std::string description() const override { return "reference"; }
 };
 

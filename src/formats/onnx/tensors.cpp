@@ -164,6 +164,7 @@ SharedFile TensorReader::external_file(std::string_view location) {
   }
   if (const auto open = external_files_.find(location); open != external_files_.end()) return open->second;
   const fs::path path = model_path_.parent_path() / location;
+  options_.consults(path);
   if (std::error_code error; options_.allow_missing_weights && !fs::exists(path, error)) return nullptr;
   return external_files_.emplace(location, open_beside(model_path_, location)).first->second;
 }

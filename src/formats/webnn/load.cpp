@@ -79,7 +79,7 @@ class GraphReader {
   }
 
   Tensor read_weights(const std::string& reference, const Place& place, DataType type, const Extents& extents) {
-    if (!weights_) weights_.emplace(path_);
+    if (!weights_) weights_.emplace(path_, options_);
     const std::optional<Tensor> found = within(place, [&] { return weights_->read(reference, type, extents); });
     if (found) return *found;
     if (!options_.allow_missing_weights) place.reject("the weights {} {}", quote(reference), weights_->why_missing());

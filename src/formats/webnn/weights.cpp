@@ -68,11 +68,12 @@ std::vector<fs::path> weights_paths(const fs::path& graph) {
           graph.parent_path() / "model.weights"};
 }
 
-std::optional<fs::path> first_existing(const std::vector<fs::path>& paths) {
+std::optional<fs::path> first_existing(const std::vector<fs::path>& paths, const LoadOptions& options) {
   for (const fs::path& path : paths) {
     std::string capitals = path.extension().string();
     for (char& letter : capitals) letter = static_cast<char>(std::toupper(letter));
     for (const fs::path& spelling : {path, with_suffix(path, capitals)}) {
+      options.consults(spelling);
       if (std::error_code error; fs::exists(spelling, error)) return spelling;
     }
   }
@@ -84,7 +85,7 @@ safetensors::Entry stored_form(DataType type, const Extents& extents) {
   return {.name = {}, .dtype = safetensors::dtype_of(type), .shape = extents, .bytes = {}};
 }
 
-Weights::Weights(const fs::path& graph) {
+Weights::Weights(const fs::path& graph, const LoadOptions& options) {
   if (graph.empty()) {
     why_missing_ = "are in another file, so the graph must be loaded from its path";
     return;
@@ -96,7 +97,7 @@ Weights::Weights(const fs::path& graph) {
     }
     return text("are missing: the graph's folder has none of {}", join(names));
   };
-  const std::optional<fs::path> path = first_existing(weights_paths(graph));
+  const std::optional<fs::path> path = first_existing(weights_paths(graph), options);
   if (!path) {
     why_missing_ = none_of(weights_paths(graph));
     return;
@@ -109,7 +110,7 @@ Weights::Weights(const fs::path& graph) {
   const std::vector<fs::path> manifests = {with_suffix(graph, ".manifest.json"), graph.parent_path() / "manifest.json"};
   if (!is_blob_) {
     archive_ = safetensors::parse(path->string(), file_->bytes());
-  } else if (const std::optional<fs::path> manifest = first_existing(manifests)) {
+  } else if (const std::optional<fs::path> manifest = first_existing(manifests, options)) {
     const SharedFile listing = open_sibling(graph, *manifest);
     archive_.entries = parse_manifest(TextFile(manifest->string(), listing->bytes()), file_->bytes());
     why_missing_ = text("are not in {}", manifest->filename().string());

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/model_file.h"
 #include "formats/model_folder.h"
 #include "formats/safetensors.h"
 
@@ -18,7 +19,8 @@ inline constexpr const char* kPackedMark = "rustnn.webnn.packed4";
 /// The files that a graph takes its weights from, in order: the first that exists counts.
 std::vector<std::filesystem::path> weights_paths(const std::filesystem::path& graph);
 /// The first that exists, as it is or with its extension in upper case.
-std::optional<std::filesystem::path> first_existing(const std::vector<std::filesystem::path>& paths);
+std::optional<std::filesystem::path> first_existing(const std::vector<std::filesystem::path>& paths,
+                                                    const LoadOptions& options = {});
 
 /// How safetensors describes a constant. It has neither name nor bytes.
 safetensors::Entry stored_form(DataType type, const Extents& extents);
@@ -26,7 +28,7 @@ safetensors::Entry stored_form(DataType type, const Extents& extents);
 class Weights {
  public:
   /// `graph` is empty for one in memory, which has no weights.
-  explicit Weights(const std::filesystem::path& graph);
+  explicit Weights(const std::filesystem::path& graph, const LoadOptions& options = {});
 
   /// Empty if it is not there.
   [[nodiscard]] std::optional<Tensor> read(const std::string& reference, DataType type, const Extents& extents) const;

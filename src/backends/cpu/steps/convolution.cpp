@@ -9,47 +9,18 @@
 #include "primitives/build.h"
 
 namespace weft::cpu {
+
 namespace {
 
-class DirectConvolution final : public Operation {
- public:
-  DirectConvolution(prim::Conv conv, bool narrowed) : conv_(std::move(conv)), narrowed_(narrowed) {}
-
-  void plan(Planner& planner) const override {
-    const View& filter = planner.dense_input(1);
-    const int64_t channels = planner.input(0).extents[3] / conv_.groups;
-    const int64_t columns = planner.extents()[3] / conv_.groups;
-    auto [down, across] = slides(planner, conv_.window);
-
-    // With few channels, as in a network's first layer, a pixel makes too short a segment. Once the padding at the
-    // sides is really there, a whole row of the window is one.
-    constexpr int64_t kFewChannels = 16;
-    const bool merges = conv_.groups == 1 && channels < kFewChannels && across.taps > 1 && across.dilation == 1;
-    const View image = merges ? with_side_padding(planner, across) : planner.dense_input(0);
-    const int64_t depth = merges ? channels * std::exchange(across.taps, 1) : channels;
-
-    std::vector<Product::Part> parts;
-    for (int64_t g = 0; g < conv_.groups; ++g) parts.push_back({g * channels, g * filter.extents[1], 0, g * columns});
-    planner.begin_layer(image, down, byte_size(filter.type, filter.extents));
-    add_product(planner, {planner.extents()[0] * down.output * across.output, down.taps * across.taps, depth, columns,
-                          std::move(parts), read_windows(planner, image, down, across, depth * conv_.groups),
-                          filter.address, narrowed_, across.output});
-  }
-
- private:
-  static View with_side_padding(Planner& planner, Slide& across) {
-    const int64_t width = std::max(across.input, across.position(across.output - 1, across.taps)) + across.padding;
-    if (width == across.input) return planner.dense_input(0);
-    Extents extents = planner.input(0).extents;
-    extents[2] = across.input = width;
-    View padded = planner.temporary(DataType::kFloat32, extents);
-    add_padded_copy(planner, planner.input(0), {0, 0, std::exchange(across.padding, 0), 0}, 0, padded);
-    return padded;
-  }
-
-  prim::Conv conv_;
-  bool narrowed_;
-};
+View with_side_padding(Planner& planner, Slide& across) {
+  const int64_t width = std::max(across.input, across.position(across.output - 1, across.taps)) + across.padding;
+  if (width == across.input) return planner.dense_input(0);
+  Extents extents = planner.input(0).extents;
+  extents[2] = across.input = width;
+  View padded = planner.temporary(DataType::kFloat32, extents);
+  add_padded_copy(planner, planner.input(0), {0, 0, std::exchange(across.padding, 0), 0}, 0, padded);
+  return padded;
+}
 
 }  // namespace
 
@@ -82,13 +53,35 @@ void WindowReader::operator()(const Frame& frame, int64_t first, int64_t count, 
   }
 }
 
+void plan(Planner& planner, const DirectConvolution& direct) {
+  const prim::Conv& conv = direct.conv;
+  const View& filter = planner.dense_input(1);
+  const int64_t channels = planner.input(0).extents[3] / conv.groups;
+  const int64_t columns = planner.extents()[3] / conv.groups;
+  auto [down, across] = slides(planner, conv.window);
+
+  // With few channels, as in a network's first layer, a pixel makes too short a segment. Once the padding at the
+  // sides is really there, a whole row of the window is one.
+  constexpr int64_t kFewChannels = 16;
+  const bool merges = conv.groups == 1 && channels < kFewChannels && across.taps > 1 && across.dilation == 1;
+  const View image = merges ? with_side_padding(planner, across) : planner.dense_input(0);
+  const int64_t depth = merges ? channels * std::exchange(across.taps, 1) : channels;
+
+  std::vector<Product::Part> parts;
+  for (int64_t g = 0; g < conv.groups; ++g) parts.push_back({g * channels, g * filter.extents[1], 0, g * columns});
+  planner.begin_layer(image, down, byte_size(filter.type, filter.extents));
+  add_product(planner, {planner.extents()[0] * down.output * across.output, down.taps * across.taps, depth, columns,
+                        std::move(parts), read_windows(planner, image, down, across, depth * conv.groups),
+                        filter.address, direct.narrowed, across.output});
+}
+
 prim::Value direct_convolution(const prim::Value& node, const Machine& machine) {
   const prim::Conv& conv = *node->as<prim::Conv>();
   const Shape& shape = node->input(1)->shape();
   const Shape by_group = {shape[0], shape[1], shape[2], conv.groups, floor_div(shape[3], conv.groups)};
   const prim::Value filters = prim::transpose(prim::reshape(node->input(1), by_group), {3, 0, 1, 2, 4});
   const auto [weights, narrowed] = pack_weights(node, filters, 1, machine);
-  return replace(node, "conv", std::make_shared<DirectConvolution>(conv, narrowed), {node->input(0), weights});
+  return replace(node, DirectConvolution{conv, narrowed}, {node->input(0), weights});
 }
 
 prim::Value select_convolution(const prim::Value& node, const Machine& machine) {

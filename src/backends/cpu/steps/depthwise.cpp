@@ -3,6 +3,7 @@
 #include "backends/cpu/steps/convolution.h"
 #include "backends/cpu/steps/epilogue.h"
 #include "backends/cpu/steps/pack.h"
+#include "backends/cpu/steps/steps.h"
 
 namespace weft::cpu {
 namespace {
@@ -39,38 +40,29 @@ struct DepthwiseStep {
   }
 };
 
-class DepthwiseConvolution final : public Operation {
- public:
-  explicit DepthwiseConvolution(prim::Window window) : window_(std::move(window)) {}
-
-  void plan(Planner& planner) const override {
-    const auto [down, across] = slides(planner, window_);
-    const View& image = planner.dense_input(0);
-    const View& filter = planner.dense_input(1);
-    planner.begin_layer(image, down, byte_size(filter.type, filter.extents));
-    const DepthwiseStep step = {planner.kernels().depthwise,
-                                image.address,
-                                filter.address,
-                                down,
-                                across,
-                                planner.extents()[0],
-                                Epilogue(planner, Epilogue::Host::kInPlace)};
-    const int64_t scratch_bytes = step.epilogue.scratch_bytes() + down.taps * static_cast<int64_t>(sizeof(float*));
-    planner.add_layer(step, step, scratch_bytes);
-  }
-
- private:
-  prim::Window window_;
-};
-
 }  // namespace
+
+void plan(Planner& planner, const DepthwiseConvolution& depthwise) {
+  const auto [down, across] = slides(planner, depthwise.window);
+  const View& image = planner.dense_input(0);
+  const View& filter = planner.dense_input(1);
+  planner.begin_layer(image, down, byte_size(filter.type, filter.extents));
+  const DepthwiseStep step = {planner.kernels().depthwise,
+                              image.address,
+                              filter.address,
+                              down,
+                              across,
+                              planner.extents()[0],
+                              Epilogue(planner, Epilogue::Host::kInPlace)};
+  const int64_t scratch_bytes = step.epilogue.scratch_bytes() + down.taps * static_cast<int64_t>(sizeof(float*));
+  planner.add_layer(step, step, scratch_bytes);
+}
 
 prim::Value depthwise_convolution(const prim::Value& node) {
   const prim::Conv& conv = *node->as<prim::Conv>();
   const Shape& filter = node->input(1)->shape();
   if (filter[2] != 1 || filter[3] != conv.groups) return nullptr;
-  return replace(node, "depthwise", std::make_shared<DepthwiseConvolution>(conv.window),
-                 {node->input(0), node->input(1)});
+  return replace(node, DepthwiseConvolution{conv.window}, {node->input(0), node->input(1)});
 }
 
 }  // namespace weft::cpu

@@ -5,47 +5,36 @@
 #include "backends/cpu/steps/steps.h"
 
 namespace weft::cpu {
-namespace {
 
-class PackedMatMul final : public Operation {
- public:
-  explicit PackedMatMul(bool narrowed) : narrowed_(narrowed) {}
-
-  void plan(Planner& planner) const override {
-    const Extents& extents = planner.extents();
-    const View& b = planner.dense_input(1);
-    View a = planner.input_with_dense_rows(0);
-    const int64_t depth = a.extents.back();
-    std::span<const int64_t> batch = std::span(extents).first(extents.size() - 2);
-    // With one matrix for the whole batch, the batch is only more rows.
-    if (element_count(std::span(b.extents).first(batch.size())) == 1) {
-      a = planner.reshaped_input(0, {element_count(extents) / extents.back(), depth});
-      batch = {};
-    }
-    const int64_t rows = a.extents[a.rank() - 2];
-    const auto find_rows = [start = a.address, stride = a.strides[a.rank() - 2]](const Frame& frame, int64_t first,
-                                                                                 int64_t count, const float** table) {
-      const float* matrix = frame.at<float>(start);
-      for (int64_t row = 0; row < count; ++row) table[row] = matrix + (first + row) * stride;
-    };
-
-    const Extents a_offsets = a.batch_offsets(batch);
-    const Extents b_offsets = b.batch_offsets(batch);
-    std::vector<Product::Part> parts;
-    parts.reserve(a_offsets.size());
-    for (int64_t i = 0; i < std::ssize(a_offsets); ++i) parts.push_back({a_offsets[i], b_offsets[i], i * rows, 0});
-    add_product(planner, {rows, 1, depth, extents.back(), std::move(parts), find_rows, b.address, narrowed_});
+void plan(Planner& planner, const PackedMatMul& matmul) {
+  const Extents& extents = planner.extents();
+  const View& b = planner.dense_input(1);
+  View a = planner.input_with_dense_rows(0);
+  const int64_t depth = a.extents.back();
+  std::span<const int64_t> batch = std::span(extents).first(extents.size() - 2);
+  // With one matrix for the whole batch, the batch is only more rows.
+  if (element_count(std::span(b.extents).first(batch.size())) == 1) {
+    a = planner.reshaped_input(0, {element_count(extents) / extents.back(), depth});
+    batch = {};
   }
+  const int64_t rows = a.extents[a.rank() - 2];
+  const auto find_rows = [start = a.address, stride = a.strides[a.rank() - 2]](const Frame& frame, int64_t first,
+                                                                               int64_t count, const float** table) {
+    const float* matrix = frame.at<float>(start);
+    for (int64_t row = 0; row < count; ++row) table[row] = matrix + (first + row) * stride;
+  };
 
- private:
-  bool narrowed_;
-};
-
-}  // namespace
+  const Extents a_offsets = a.batch_offsets(batch);
+  const Extents b_offsets = b.batch_offsets(batch);
+  std::vector<Product::Part> parts;
+  parts.reserve(a_offsets.size());
+  for (int64_t i = 0; i < std::ssize(a_offsets); ++i) parts.push_back({a_offsets[i], b_offsets[i], i * rows, 0});
+  add_product(planner, {rows, 1, depth, extents.back(), std::move(parts), find_rows, b.address, matmul.narrowed});
+}
 
 prim::Value select_matmul(const prim::Value& node, const Machine& machine) {
   const auto [weights, narrowed] = pack_weights(node, node->input(1), node->rank() - 2, machine);
-  return replace(node, "matmul", std::make_shared<PackedMatMul>(narrowed), {node->input(0), weights});
+  return replace(node, PackedMatMul{narrowed}, {node->input(0), weights});
 }
 
 }  // namespace weft::cpu

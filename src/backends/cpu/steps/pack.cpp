@@ -3,34 +3,9 @@
 #include <span>
 #include <utility>
 
-#include "primitives/describe.h"
+#include "backends/cpu/steps/steps.h"
 
 namespace weft::cpu {
-namespace {
-
-class Pack final : public Operation {
- public:
-  Pack() { kind = "pack"; }
-  void plan(Planner& planner) const override {
-    const View& source = planner.input(0);
-    const int batch_rank = planner.node().rank() - 1;
-    const Packer packer(planner.kernels(), trailing_axes(source, batch_rank));
-    const Extents offsets = source.batch_offsets(std::span(source.extents).first(batch_rank));
-    planner.add_step([=, from = source.address, to = planner.result().address](const Frame& frame) {
-      const Panels& panels = packer.panels();
-      const int64_t count = panels.count();
-      frame.parallel_ranges(std::ssize(offsets) * count, panels.size() / count,
-                            [&](int64_t first, int64_t end, std::byte*) {
-                              for (int64_t i = first; i < end; ++i) {
-                                packer.pack_panel(frame.at<float>(from) + offsets[i / count],
-                                                  frame.at<float>(to) + i / count * panels.size(), i % count);
-                              }
-                            });
-    });
-  }
-};
-
-}  // namespace
 
 Panels::Panels(const Kernels& kernels, int64_t depth, int64_t columns)
     : depth_(depth), columns_(columns), padded_columns_(round_up(columns, kernels.lanes)) {
@@ -62,20 +37,30 @@ void Packer::pack_panel(const float* matrix, float* packed, int64_t panel) const
   (panel + 1 < panels_.count() ? first_ : last_).run(matrix + panels_.first_column(panel) * column_stride_, to);
 }
 
+void plan(Planner& planner, const Pack& /*pack*/) {
+  const View& source = planner.input(0);
+  const int batch_rank = planner.node().rank() - 1;
+  const Packer packer(planner.kernels(), trailing_axes(source, batch_rank));
+  const Extents offsets = source.batch_offsets(std::span(source.extents).first(batch_rank));
+  planner.add_step([=, from = source.address, to = planner.result().address](const Frame& frame) {
+    const Panels& panels = packer.panels();
+    const int64_t count = panels.count();
+    frame.parallel_ranges(std::ssize(offsets) * count, panels.size() / count,
+                          [&](int64_t first, int64_t end, std::byte*) {
+                            for (int64_t i = first; i < end; ++i) {
+                              packer.pack_panel(frame.at<float>(from) + offsets[i / count],
+                                                frame.at<float>(to) + i / count * panels.size(), i % count);
+                            }
+                          });
+  });
+}
+
 prim::Value pack(const prim::Value& matrices, int batch_rank, const Kernels& kernels) {
   const Shape& shape = matrices->shape();
   const Dim depth = element_count(std::span(shape).subspan(batch_rank, shape.size() - batch_rank - 1));
   Shape packed(shape.begin(), shape.begin() + batch_rank);
   packed.push_back(depth * ceil_div(shape.back(), kernels.lanes) * kernels.lanes);
-  return prim::make(std::make_shared<Pack>(), {matrices}, {DataType::kFloat32, std::move(packed)});
-}
-
-prim::Value replace(const prim::Value& node, std::string_view kind, std::shared_ptr<Operation> operation,
-                    prim::Values inputs) {
-  operation->kind = kind;
-  operation->multiply_adds = multiply_adds(*node);
-  inputs.insert(inputs.end(), node->inputs().end() - node->epilogue().input_count, node->inputs().end());
-  return prim::make(std::move(operation), std::move(inputs), node->descriptor(), node->epilogue());
+  return make(Pack{}, {matrices}, {DataType::kFloat32, std::move(packed)});
 }
 
 View trailing_axes(const View& view, int first) { return view.transposed(axis_range(first, view.rank())); }

@@ -60,10 +60,6 @@ class Packer {
 /// [batch..., depth..., columns] as [batch..., Panels::size()].
 prim::Value pack(const prim::Value& matrices, int batch_rank, const Kernels& kernels);
 
-/// `operation` on `inputs` in place of `node`, whose result and epilogue it keeps.
-prim::Value replace(const prim::Value& node, std::string_view kind, std::shared_ptr<Operation> operation,
-                    prim::Values inputs);
-
 /// The axes of `view` from `first` on.
 View trailing_axes(const View& view, int first);
 

@@ -1,6 +1,5 @@
 #include <utility>
 
-#include "backends/cpu/steps/pack.h"
 #include "backends/cpu/steps/steps.h"
 
 namespace weft::cpu {
@@ -27,34 +26,22 @@ struct RecurrenceStep {
   }
 };
 
-class Recurrence final : public Operation {
- public:
-  explicit Recurrence(const prim::Value& body) : body_({body}) {}
-
-  void plan(Planner& planner) const override {
-    Plan body = Planner::plan(body_, planner.bindings(), planner.machine());
-    std::vector<Address> inputs;
-    for (size_t i = 0; i < planner.node().inputs().size(); ++i) inputs.push_back(planner.dense_input(i).address);
-    const View& result = planner.result();
-    const int64_t steps = result.extents[0];
-    const auto bytes_per_step = [&](const View& view) { return byte_size(view.type, view.extents) / steps; };
-    const Address arena = planner.temporary(DataType::kUint8, {body.arena_bytes}).address;
-    const Address pointers =
-        planner.temporary(DataType::kUint64, {std::ssize(inputs) + std::ssize(body.buffers)}).address;
-    const int64_t scratch_bytes = body.scratch_bytes;
-    planner.add_step(RecurrenceStep{std::move(body), std::move(inputs), result.address, arena, pointers, steps,
-                                    bytes_per_step(result), bytes_per_step(planner.input(1))},
-                     scratch_bytes);
-  }
-
- private:
-  Schedule body_;
-};
-
 }  // namespace
 
-prim::Value select_recurrence(const prim::Value& node, const prim::Value& body) {
-  return replace(node, "recurrence", std::make_shared<Recurrence>(body), node->inputs());
+void plan(Planner& planner, const CompiledRecurrence& recurrence) {
+  Plan body = Planner::plan(Schedule({recurrence.body}), planner.bindings(), planner.machine());
+  std::vector<Address> inputs;
+  for (size_t i = 0; i < planner.node().inputs().size(); ++i) inputs.push_back(planner.dense_input(i).address);
+  const View& result = planner.result();
+  const int64_t steps = result.extents[0];
+  const auto bytes_per_step = [&](const View& view) { return byte_size(view.type, view.extents) / steps; };
+  const Address arena = planner.temporary(DataType::kUint8, {body.arena_bytes}).address;
+  const Address pointers =
+      planner.temporary(DataType::kUint64, {std::ssize(inputs) + std::ssize(body.buffers)}).address;
+  const int64_t scratch_bytes = body.scratch_bytes;
+  planner.add_step(RecurrenceStep{std::move(body), std::move(inputs), result.address, arena, pointers, steps,
+                                  bytes_per_step(result), bytes_per_step(planner.input(1))},
+                   scratch_bytes);
 }
 
 }  // namespace weft::cpu

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "backends/cpu/steps/pack.h"
+#include "backends/cpu/steps/steps.h"
 
 namespace weft::cpu {
 namespace {
@@ -18,36 +19,6 @@ Slices with_packed_rows(Slices slices, bool narrowed) {
   }
   return slices;
 }
-
-class Narrow final : public Operation {
- public:
-  Narrow(Slices slices, int64_t columns) : slices_(std::move(slices)), columns_(columns) { kind = "narrow"; }
-
-  void plan(Planner& planner) const override {
-    const View& source = planner.dense_input(0);
-    const Panels narrowed(planner.kernels(), packed_rows(slices_), columns_);
-    const Panels wide(planner.kernels(), source.extents.back() / round_up(columns_, planner.kernels().lanes), columns_);
-    const int64_t count = wide.count();
-    planner.add_step([=, this, items = source.size() / wide.size() * count, kernel = planner.kernels().narrow_panel,
-                      from = source.address, to = planner.result().address](const Frame& frame) {
-      frame.parallel_ranges(items, wide.size() / count, [&](int64_t first, int64_t end, std::byte*) {
-        for (int64_t i = first; i < end; ++i) {
-          const int64_t width = wide.padded_columns(i % count);
-          const float* rows = frame.at<float>(from) + i / count * wide.size() + wide.offset(i % count);
-          for (const Slice& slice : slices_) {
-            kernel(rows, slice.segments * slice.depth, width,
-                   frame.at<float>(to) + i / count * narrowed.size() + narrowed.offset(i % count, slice.first_row));
-            rows += slice.segments * slice.depth * width;
-          }
-        }
-      });
-    });
-  }
-
- private:
-  Slices slices_;
-  int64_t columns_;
-};
 
 /// In floats, each of which holds a pair. The kernel stores whole vectors of halves.
 int64_t pairs_stride(int64_t depth) { return spread(ceil_div(depth + kLineFloats, 2)); }
@@ -77,10 +48,32 @@ bool gains_from_narrowing(const Machine& machine, int64_t segments, int64_t dept
   return machine.narrows && depth >= kLineFloats && segments * depth >= kLeastSide && columns >= kLeastSide;
 }
 
+void plan(Planner& planner, const Narrow& narrow) {
+  const View& source = planner.dense_input(0);
+  const Panels narrowed(planner.kernels(), packed_rows(narrow.slices), narrow.columns);
+  const Panels wide(planner.kernels(), source.extents.back() / round_up(narrow.columns, planner.kernels().lanes),
+                    narrow.columns);
+  const int64_t count = wide.count();
+  planner.add_step([=, items = source.size() / wide.size() * count, kernel = planner.kernels().narrow_panel,
+                    from = source.address, to = planner.result().address](const Frame& frame) {
+    frame.parallel_ranges(items, wide.size() / count, [&](int64_t first, int64_t end, std::byte*) {
+      for (int64_t i = first; i < end; ++i) {
+        const int64_t width = wide.padded_columns(i % count);
+        const float* rows = frame.at<float>(from) + i / count * wide.size() + wide.offset(i % count);
+        for (const Slice& slice : narrow.slices) {
+          kernel(rows, slice.segments * slice.depth, width,
+                 frame.at<float>(to) + i / count * narrowed.size() + narrowed.offset(i % count, slice.first_row));
+          rows += slice.segments * slice.depth * width;
+        }
+      }
+    });
+  });
+}
+
 prim::Value narrow_packed(const prim::Value& packed, const Slices& slices, int64_t columns, const Kernels& kernels) {
   Shape shape = packed->shape();
   shape.back() = Panels(kernels, packed_rows(slices), columns).size();
-  return prim::make(std::make_shared<Narrow>(slices, columns), {packed}, {DataType::kFloat32, std::move(shape)});
+  return make(Narrow{slices, columns}, {packed}, {DataType::kFloat32, std::move(shape)});
 }
 
 int64_t narrowed_left_bytes(int64_t rows, int64_t depth) {

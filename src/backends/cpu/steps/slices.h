@@ -1,18 +1,9 @@
 // How a product goes through its depth: a slice at a time, in float32 or narrowed to 16 bits.
 #pragma once
 
-#include <vector>
-
 #include "backends/cpu/planner.h"
 
 namespace weft::cpu {
-
-/// Some whole segments, or a piece of one.
-struct Slice {
-  int64_t first_segment, segments, offset, depth;
-  int64_t first_row = 0, rows = 0;  ///< Of the packed weights.
-};
-using Slices = std::vector<Slice>;
 
 /// The rows that narrow_panel makes of `depth` rows.
 constexpr int64_t narrowed_rows(int64_t depth) { return 1 + ceil_div(depth, 2); }

@@ -6,7 +6,8 @@ void add_steps(Planner& planner) {
   std::visit(
       [&]<typename P>(const P& primitive) {
         if constexpr (std::is_same_v<P, prim::Native>) {
-          static_cast<const Operation&>(*primitive).plan(planner);
+          std::visit([&](const auto& method) { plan(planner, method); },
+                     static_cast<const Operation&>(*primitive).method);
         } else if constexpr (requires { plan(planner, primitive); }) {
           plan(planner, primitive);
         } else {

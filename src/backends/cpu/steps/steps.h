@@ -27,15 +27,19 @@ void plan(Planner& planner, const prim::Pool& pool);
 void plan(Planner& planner, const prim::Softmax& softmax);
 void plan(Planner& planner, const prim::Normalize& normalize);
 void plan(Planner& planner, const prim::Attention& attention);
+void plan(Planner& planner, const Pack& pack);
+void plan(Planner& planner, const Narrow& narrow);
+void plan(Planner& planner, const PackedMatMul& matmul);
+void plan(Planner& planner, const DirectConvolution& direct);
+void plan(Planner& planner, const WinogradConvolution& winograd);
+void plan(Planner& planner, const DepthwiseConvolution& depthwise);
+void plan(Planner& planner, const CompiledRecurrence& recurrence);
 
 // Products are replaced beforehand by Operations on packed weights. Packing is a node like any other, so it is folded
 // when the weights are constant, and part of the run when they aren't.
 
 prim::Value select_matmul(const prim::Value& node, const Machine& machine);
 prim::Value select_convolution(const prim::Value& node, const Machine& machine);
-
-/// `body` is the node's own, compiled.
-prim::Value select_recurrence(const prim::Value& node, const prim::Value& body);
 
 // Steps that others build on.
 

@@ -215,24 +215,13 @@ class WinogradStep {
   int64_t narrowed_bytes_ = 0;  // for each position
 };
 
-class WinogradConvolution final : public Operation {
- public:
-  WinogradConvolution(prim::Window window, int64_t side, bool narrowed)
-      : window_(std::move(window)), side_(side), narrowed_(narrowed) {}
-
-  void plan(Planner& planner) const override {
-    WinogradStep step(planner, window_, side_, narrowed_);
-    const int64_t scratch_bytes = step.scratch_bytes();
-    planner.add_step(std::move(step), scratch_bytes);
-  }
-
- private:
-  prim::Window window_;
-  int64_t side_;
-  bool narrowed_;
-};
-
 }  // namespace
+
+void plan(Planner& planner, const WinogradConvolution& winograd) {
+  WinogradStep step(planner, winograd.window, winograd.side, winograd.narrowed);
+  const int64_t scratch_bytes = step.scratch_bytes();
+  planner.add_step(std::move(step), scratch_bytes);
+}
 
 prim::Value winograd_convolution(const prim::Value& node, const Machine& machine) {
   const Kernels& kernels = *machine.kernels;
@@ -252,7 +241,7 @@ prim::Value winograd_convolution(const prim::Value& node, const Machine& machine
   const bool narrowed =
       !node->is_fixed() && channels <= kMaxNarrowDepth && gains_from_narrowing(machine, 1, channels, columns);
   if (narrowed) weights = narrow_packed(weights, whole_depth(channels, true), columns, kernels);
-  return replace(node, "winograd", std::make_shared<WinogradConvolution>(window, side, narrowed),
+  return replace(node, WinogradConvolution{window, side, narrowed},
                  {node->input(0), weights, pack(filter, 0, kernels)});
 }
 

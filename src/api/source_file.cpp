@@ -1,0 +1,36 @@
+#include "api/source_file.h"
+
+#include <chrono>
+
+#include "core/error.h"
+
+namespace weft {
+namespace {
+
+/// Empty if there is no such file. Why it can't be read is for the loader to say.
+std::optional<Digest> digest_of_file(const std::filesystem::path& path, int threads) try {
+  return digest({MappedFile(path).bytes()}, threads);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+/// File systems take their times from a clock that ticks every 10 ms at worst, or else keep only whole or even seconds.
+bool has_settled(const FileIdentity& identity) {
+  using namespace std::chrono_literals;
+  const std::chrono::nanoseconds changed(identity.changed);
+  return std::chrono::system_clock::now().time_since_epoch() - changed > (changed % 1s == 0s ? 2020ms : 20ms);
+}
+
+}  // namespace
+
+SourceFile SourceFile::of(const std::filesystem::path& path, int threads) {
+  std::optional<FileIdentity> identity = identify(path);
+  if (identity && !has_settled(*identity)) identity.reset();
+  return {std::filesystem::absolute(path).string(), digest_of_file(path, threads), identity};
+}
+
+bool SourceFile::is_unchanged(int threads) const {
+  return (identity && identify(path) == identity) || digest_of_file(path, threads) == content;
+}
+
+}  // namespace weft

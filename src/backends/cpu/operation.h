@@ -1,0 +1,71 @@
+// The nodes that the CPU back end makes for itself. Like primitives they are plain data, so that graphs can be saved.
+#pragma once
+
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "primitives/node.h"
+
+namespace weft::cpu {
+
+/// Some whole segments of a product's depth, or a piece of one.
+struct Slice {
+  int64_t first_segment, segments, offset, depth;
+  int64_t first_row = 0, rows = 0;  ///< Of the packed weights.
+};
+using Slices = std::vector<Slice>;
+
+/// [batch..., depth..., columns] as [batch..., Panels::size()].
+struct Pack {
+  static constexpr std::string_view kKind = "pack";
+};
+/// Packed matrices as pairs of 16-bit integers.
+struct Narrow {
+  static constexpr std::string_view kKind = "narrow";
+  Slices slices;
+  int64_t columns;
+};
+
+// The second input of these is packed, and may be narrowed.
+
+struct PackedMatMul {
+  static constexpr std::string_view kKind = "matmul";
+  bool narrowed;
+};
+struct DirectConvolution {
+  static constexpr std::string_view kKind = "conv";
+  prim::Conv conv;
+  bool narrowed;
+};
+struct WinogradConvolution {
+  static constexpr std::string_view kKind = "winograd";
+  prim::Window window;
+  int64_t side;
+  bool narrowed;
+};
+
+struct DepthwiseConvolution {
+  static constexpr std::string_view kKind = "depthwise";
+  prim::Window window;
+};
+/// A prim::Recurrence whose body has been through this back end.
+struct CompiledRecurrence {
+  static constexpr std::string_view kKind = "recurrence";
+  prim::Value body;
+};
+
+using Method = std::variant<Pack, Narrow, PackedMatMul, DirectConvolution, WinogradConvolution, DepthwiseConvolution,
+                            CompiledRecurrence>;
+
+struct Operation final : prim::NativeOperation {
+  explicit Operation(Method chosen, Dim products = 0);
+
+  Method method;
+};
+
+prim::Value make(Method method, prim::Values inputs, Descriptor result);
+/// `method` on `inputs` in place of `node`, whose result and epilogue it keeps.
+prim::Value replace(const prim::Value& node, Method method, prim::Values inputs);
+
+}  // namespace weft::cpu
