@@ -65,14 +65,15 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] prim::Values prepare(prim::Values outputs, const Evaluator& evaluate) const {
     if (optimize_) outputs = optimize(std::move(outputs));
-    outputs =
-        rewrite(std::move(outputs), [&](const prim::Value& node, const Readers&) { return select(node, evaluate); });
+    outputs = rewrite(std::move(outputs),
+                      [&](const prim::Value& node, const Readers& readers) { return select(node, readers, evaluate); });
     if (!optimize_) return outputs;
     return fold_constants(outputs, evaluate);
   }
 
   /// The Operation that stands in for a primitive, if it needs one.
-  [[nodiscard]] prim::Value select(const prim::Value& node, const Evaluator& evaluate) const {
+  [[nodiscard]] prim::Value select(const prim::Value& node, const Readers& readers, const Evaluator& evaluate) const {
+    if (node->is<prim::Interpolate>() && optimize_) return select_resample(node, readers);
     if (node->is<prim::MatMul>()) return select_matmul(node, machine_);
     if (node->is<prim::Conv>()) return select_convolution(node, machine_);
     const auto* loop = node->as<prim::Recurrence>();

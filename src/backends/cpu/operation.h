@@ -27,7 +27,13 @@ struct Narrow {
   int64_t columns;
 };
 
-// The second input of these is packed, and may be narrowed.
+/// A packed 3x3 filter as packed matrices for the positions of a Winograd tile.
+struct TransformFilter {
+  static constexpr std::string_view kKind = "transform";
+  int64_t side, channels, columns;
+};
+
+// The last weights of these are packed, and may be narrowed.
 
 struct PackedMatMul {
   static constexpr std::string_view kKind = "matmul";
@@ -38,6 +44,7 @@ struct DirectConvolution {
   prim::Conv conv;
   bool narrowed;
 };
+/// Its third input is the second, transformed.
 struct WinogradConvolution {
   static constexpr std::string_view kKind = "winograd";
   prim::Window window;
@@ -45,9 +52,15 @@ struct WinogradConvolution {
   bool narrowed;
 };
 
+/// Its third input is NaN if the filter holds an infinity or a NaN, and otherwise 0.
 struct DepthwiseConvolution {
   static constexpr std::string_view kKind = "depthwise";
   prim::Window window;
+};
+/// Two Interpolates: along `axis` by the second and third inputs, and along the next axis by the fourth and fifth.
+struct Resample {
+  static constexpr std::string_view kKind = "resample";
+  int axis;
 };
 /// A prim::Recurrence whose body has been through this back end.
 struct CompiledRecurrence {
@@ -55,8 +68,8 @@ struct CompiledRecurrence {
   prim::Value body;
 };
 
-using Method = std::variant<Pack, Narrow, PackedMatMul, DirectConvolution, WinogradConvolution, DepthwiseConvolution,
-                            CompiledRecurrence>;
+using Method = std::variant<Pack, Narrow, TransformFilter, PackedMatMul, DirectConvolution, WinogradConvolution,
+                            DepthwiseConvolution, Resample, CompiledRecurrence>;
 
 struct Operation final : prim::NativeOperation {
   explicit Operation(Method chosen, Dim products = 0);

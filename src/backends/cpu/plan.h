@@ -45,9 +45,10 @@ class Frame {
     return reinterpret_cast<T*>(buffers_[address.buffer] + address.offset);
   }
   /// A line of the image at `address`.
-  [[nodiscard]] const float* line(Address address, int64_t index, int64_t line_size) const {
-    if (address.buffer == ring_buffer_) return reinterpret_cast<const float*>(ring_) + index % ring_lines_ * line_size;
-    return at<float>(address) + index * line_size;
+  template <typename T = float>
+  [[nodiscard]] const T* line(Address address, int64_t index, int64_t line_size) const {
+    if (address.buffer == ring_buffer_) return reinterpret_cast<const T*>(ring_) + index % ring_lines_ * line_size;
+    return at<T>(address) + index * line_size;
   }
 
   // A Chain uses these to keep only a few lines of a buffer.

@@ -117,19 +117,41 @@ bool Planner::can_overwrite(size_t input) const {
 }
 
 const View& Planner::result(std::optional<size_t> reusable) {
+  if (!views_[now_].extents.empty()) {  // a Concat whose parts are already in it
+    blocks_[views_[now_].address.buffer].last_use = now_;
+    return views_[now_];
+  }
   if (reusable && can_overwrite(*reusable)) {
     return views_[now_] = {input(*reusable).address, node().type(), extents_, dense_strides(extents_)};
   }
   return views_[now_] = temporary(node().type(), extents_);
 }
 
-const View& Planner::result_in_reader_order() {
+const Schedule::Entry* Planner::sole_reader() const {
   const Schedule::Entry& entry = schedule_.entries[now_];
-  if (entry.readers != 1 || entry.last_reader == std::ssize(schedule_.entries)) return result();
-  const auto* transpose = schedule_.entries[entry.last_reader].node->as<prim::Transpose>();
-  if (transpose == nullptr || transpose->permutation.back() != node().rank() - 1) return result();
-  const Axes& order = transpose->permutation;
-  return views_[now_] = temporary(node().type(), pick(extents_, order)).transposed(inverse(order));
+  const bool has_one = entry.readers == 1 && entry.last_reader < std::ssize(schedule_.entries);
+  return has_one ? &schedule_.entries[entry.last_reader] : nullptr;
+}
+
+std::optional<View> Planner::reorder_result(bool moves_last_axis) {
+  const auto* transpose = sole_reader() != nullptr ? sole_reader()->node->as<prim::Transpose>() : nullptr;
+  if (transpose == nullptr || (transpose->permutation.back() != node().rank() - 1) != moves_last_axis)
+    return std::nullopt;
+  views_[now_].strides = pick(dense_strides(pick(extents_, transpose->permutation)), inverse(transpose->permutation));
+  return views_[now_];
+}
+
+std::optional<View> Planner::result_in_concat() {
+  const Schedule::Entry* reader = sole_reader();
+  const auto* concat = reader != nullptr ? reader->node->as<prim::Concat>() : nullptr;
+  if (concat == nullptr || concat->axis != node().rank() - 1) return std::nullopt;
+  View& whole = views_[schedule_.entries[now_].last_reader];
+  if (whole.extents.empty()) whole = temporary(node().type(), evaluate(reader->node->shape(), bindings_));
+  blocks_[whole.address.buffer].last_use = now_;
+  int64_t start = 0;
+  for (auto part = reader->inputs.begin(); *part != now_; ++part)
+    start += size_of(schedule_.entries[*part].node->shape().back());
+  return views_[now_] = whole.sliced(concat->axis, start, extents_.back());
 }
 
 View Planner::temporary(DataType type, const Extents& extents) {

@@ -35,8 +35,10 @@ class Planner {
   /// Dense memory for the result. It takes over that of the `reusable` input if nothing else needs it.
   const View& result(std::optional<size_t> reusable = std::nullopt);
   [[nodiscard]] bool can_overwrite(size_t input) const;
-  /// A result with dense rows, whose other axes are ordered so that a transposition after it comes out dense.
-  const View& result_in_reader_order();
+  /// If only a Concat along the last axis reads the result, its place in there. The rows then have gaps between them.
+  std::optional<View> result_in_concat();
+  /// If only such a transposition reads the result, lays that out so that it comes out dense. Call it after `result`.
+  std::optional<View> reorder_result(bool moves_last_axis);
 
   /// Memory until the node is done.
   View temporary(DataType type, const Extents& extents);
@@ -53,6 +55,7 @@ class Planner {
  private:
   Planner(const Schedule& schedule, const Bindings& bindings, const Machine& machine);
 
+  [[nodiscard]] const Schedule::Entry* sole_reader() const;
   void plan_node();
   View plan_view();
   void copy_entry(int entry, const View& to);

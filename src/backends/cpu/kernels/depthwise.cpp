@@ -4,115 +4,128 @@ HWY_BEFORE_NAMESPACE();
 namespace weft::cpu::WEFTNN_ISA {
 namespace {
 
-template <typename Access>
-HWY_INLINE Floats load_bias(const DepthwiseRow& row, int64_t channel, const Access& access) {
-  return row.finish.bias != nullptr ? access.load(row.finish.bias + channel) : Zero(kF32);
-}
-
-/// For small square windows. With the weights in registers it slides along the row, loads each input once, and adds it
-/// to every output whose window holds it.
-template <int kSide, int kStride, typename Access>
-HWY_INLINE void slide(const DepthwiseRow& row, int64_t channel, const Access& access) {
-  constexpr int kOpen = (kSide + kStride - 1) / kStride;  // outputs that are under way at once
-  HWY_ALIGN static constexpr float kZeros[kLanes] = {};
-  const int64_t channels = row.channels;
-
-  Floats weights[kSide][kSide];
-  const float* lines[kSide];
-  int64_t offset_masks[kSide];  // a line of padding stays on kZeros
-  WEFTNN_UNROLL for (int y = 0; y < kSide; ++y) {
-    WEFTNN_UNROLL for (int x = 0; x < kSide; ++x) weights[y][x] =
-        access.load(row.filter + (y * kSide + x) * channels + channel);
-    lines[y] = row.input[y] != nullptr ? row.input[y] + channel : kZeros;
-    offset_masks[y] = row.input[y] != nullptr ? -1 : 0;
-  }
-  const Floats bias = load_bias(row, channel, access);
-  Floats sums[kOpen];  // the newest first
-  WEFTNN_UNROLL for (Floats& sum : sums) sum = bias;
-
-  int64_t column = -row.left_padding;
-  for (int64_t x = 1 - kOpen; x < row.output_width; ++x) {
-    WEFTNN_UNROLL for (int phase = 0; phase < kStride; ++phase, ++column) {
-      const auto accumulate = [&](auto load) WEFTNN_INLINE {
-        WEFTNN_UNROLL for (int y = 0; y < kSide; ++y) {
-          const Floats value = load(y);
-          WEFTNN_UNROLL for (int tap = phase; tap < kSide; tap += kStride) {
-            sums[tap / kStride] = MulAdd(value, weights[y][tap], sums[tap / kStride]);
-          }
-        }
-      };
-      if (HWY_LIKELY(static_cast<uint64_t>(column) < static_cast<uint64_t>(row.input_width))) {
-        accumulate([&](int y) WEFTNN_INLINE { return access.load(lines[y] + (column * channels & offset_masks[y])); });
-      } else {
-        accumulate([](int) WEFTNN_INLINE { return Zero(kF32); });
-      }
-    }
-    if (x >= 0) store_finished(sums[kOpen - 1], row.finish, row.output, x * channels + channel, access);
-    WEFTNN_UNROLL for (int i = kOpen - 1; i > 0; --i) sums[i] = sums[i - 1];
-    sums[0] = bias;
-  }
-}
-
-template <int kSide, int kStride>
-HWY_NOINLINE void slide_row(const DepthwiseRow row) {  // by value, so that no store can be thought to change it
-  for_vectors(row.channels,
-              [&](int64_t channel, const auto& access) WEFTNN_INLINE { slide<kSide, kStride>(row, channel, access); });
-}
-
-/// Neighbouring outputs that share the load of each weight.
+/// Neighbouring outputs that share the load of each weight. Their sums are enough to keep the multipliers busy.
 constexpr int kPixels = 8;
+using Sums = Floats[kPixels];
 
-/// For any window. Without kAtEdge, all kPixels outputs exist and none of their taps is padding.
-template <bool kAtEdge, typename Access>
-HWY_INLINE void convolve_pixels(const DepthwiseRow& row, int64_t x, int64_t channel, const Access& access) {
-  const int64_t channels = row.channels;
-  Floats sums[kPixels];
-  WEFTNN_UNROLL for (Floats& sum : sums) sum = load_bias(row, channel, access);
-  const float* filter = row.filter + channel;
-  for (int64_t y = 0; y < row.window_height; ++y) {
-    const float* line = row.input[y];
-    const auto width = static_cast<uint64_t>(line != nullptr ? row.input_width : 0);
-    for (int64_t tap = 0; tap < row.window_width; ++tap, filter += channels) {
-      const Floats weight = access.load(filter);
+/// The outputs from `x` on, of the row whose window lies on `lines`.
+struct Pixels {
+  const float* const* lines;
+  int64_t x, count;
+};
+
+/// For a window whose width and stride are known. Each input is loaded once, for all the outputs that have it in their
+/// windows. Padding is skipped, which is most of the work on a small image.
+template <int kTaps, int kStride>
+class SlidingWindow {
+ public:
+  HWY_INLINE SlidingWindow(const DepthwiseBand& band, const Pixels& pixels)
+      : first_(pixels.x * kStride - band.left_padding) {
+    const auto bits_below = [](int64_t end) WEFTNN_INLINE { return (1U << larger(smaller(end, kSpan), 0)) - 1; };
+    inside_ =
+        bits_below(smaller(band.input_width - first_, (pixels.count - 1) * kStride + kTaps)) & ~bits_below(-first_);
+  }
+
+  template <typename Access>
+  HWY_INLINE void add_line(const DepthwiseBand& band, const float* line, int64_t channel, const float* filter,
+                           const Access& access, Sums& sums) const {
+    if (line == nullptr) return;
+    Floats weights[kTaps];
+    WEFTNN_UNROLL for (int tap = 0; tap < kTaps; ++tap) weights[tap] = access.load(filter + tap * band.stride);
+    const float* from = line + first_ * band.stride + channel;
+    const uint32_t inside = opaque(inside_);
+    WEFTNN_UNROLL for (int column = 0; column < kSpan; ++column, from = opaque(from + band.stride)) {
+      if (HWY_UNLIKELY((inside & 1U << column) == 0)) continue;
+      const Floats value = access.load(from);
       WEFTNN_UNROLL for (int p = 0; p < kPixels; ++p) {
-        const int64_t column = (x + p) * row.stride + tap * row.dilation - row.left_padding;
-        const bool is_padding = kAtEdge && static_cast<uint64_t>(column) >= width;
-        sums[p] = MulAdd(is_padding ? Zero(kF32) : access.load(line + column * channels + channel), weight, sums[p]);
+        const int tap = column - p * kStride;
+        if (tap >= 0 && tap < kTaps) sums[p] = MulAdd(value, weights[tap], sums[p]);
       }
     }
   }
-  WEFTNN_UNROLL for (int p = 0; p < kPixels; ++p) {
-    if (kAtEdge && x + p >= row.output_width) break;
-    store_finished(sums[p], row.finish, row.output, (x + p) * channels + channel, access);
+
+ private:
+  static constexpr int kSpan = (kPixels - 1) * kStride + kTaps;
+
+  int64_t first_;
+  uint32_t inside_;  // a bit for each column
+};
+
+class AnyWindow {
+ public:
+  HWY_INLINE AnyWindow(const DepthwiseBand& band, const Pixels& pixels)
+      : first_(pixels.x * band.window_stride - band.left_padding) {}
+
+  template <typename Access>
+  HWY_INLINE void add_line(const DepthwiseBand& band, const float* line, int64_t channel, const float* filter,
+                           const Access& access, Sums& sums) const {
+    const auto width = static_cast<uint64_t>(line != nullptr ? band.input_width : 0);
+    for (int64_t tap = 0; tap < band.window_width; ++tap) {
+      const Floats weight = access.load(filter + tap * band.stride);
+      int64_t column = first_ + tap * band.dilation;
+      WEFTNN_UNROLL for (int p = 0; p < kPixels; ++p, column += band.window_stride) {
+        const bool is_inside = HWY_LIKELY(static_cast<uint64_t>(column) < width);
+        sums[p] = MulAdd(is_inside ? access.load(line + column * band.stride + channel) : Zero(kF32), weight, sums[p]);
+      }
+    }
   }
+
+ private:
+  int64_t first_;
+};
+
+/// `at` is where they go in the output.
+template <typename Window>
+HWY_INLINE void convolve_pixels(const DepthwiseBand& band, const Pixels& pixels, int64_t at) {
+  const Window window(band, pixels);
+  const Finish& finish = band.finish;
+  for_vectors(band.channels, [&](int64_t channel, const auto& access) WEFTNN_INLINE {
+    const Floats bias = finish.bias != nullptr ? access.load(finish.bias + channel) : Zero(kF32);
+    Sums sums;
+    WEFTNN_UNROLL for (Floats& sum : sums) sum = bias;
+    const float* filter = band.filter + channel;
+    for (int64_t y = 0; y < band.window_height; ++y, filter += band.window_width * band.stride) {
+      window.add_line(band, pixels.lines[y], band.first_channel + channel, filter, access, sums);
+    }
+    const auto for_outputs = [&](auto body) WEFTNN_INLINE {
+      int64_t offset = at + channel;
+      WEFTNN_UNROLL for (int p = 0; p < kPixels; ++p, offset = opaque(offset + band.stride)) {
+        if (HWY_UNLIKELY(p == pixels.count)) break;
+        body(sums[p], offset);
+      }
+    };
+    if (finish.addend != nullptr) {
+      for_outputs([&](Floats& sum, int64_t i) WEFTNN_INLINE { sum = Add(sum, access.load(finish.addend + i)); });
+    }
+    if (finish.clamps) {
+      WEFTNN_UNROLL for (Floats& sum : sums) sum = clamp(sum, splat(finish.low), splat(finish.high));
+    }
+    for_outputs([&](Floats sum, int64_t i) WEFTNN_INLINE { access.store(sum, band.output + i); });
+  });
 }
 
-HWY_NOINLINE void convolve_row(const DepthwiseRow row) {
-  bool has_padding_line = false;
-  for (int64_t y = 0; y < row.window_height; ++y) has_padding_line |= row.input[y] == nullptr;
-  const int64_t span = (kPixels - 1) * row.stride + (row.window_width - 1) * row.dilation + 1;
-  for (int64_t x = 0; x < row.output_width; x += kPixels) {
-    const int64_t first = x * row.stride - row.left_padding;
-    const bool at_edge =
-        has_padding_line || first < 0 || first + span > row.input_width || x + kPixels > row.output_width;
-    for_vectors(row.channels, [&](int64_t channel, const auto& access) WEFTNN_INLINE {
-      return at_edge ? convolve_pixels<true>(row, x, channel, access) : convolve_pixels<false>(row, x, channel, access);
-    });
+template <typename Window>
+HWY_NOINLINE void convolve(const DepthwiseBand band) {  // by value, so that no store can be thought to change it
+  for (int64_t row = 0; row < band.rows; ++row) {
+    for (int64_t x = 0; x < band.output_width; x += kPixels) {
+      const Pixels pixels = {band.lines + row * band.window_height, x, smaller(band.output_width - x, kPixels)};
+      convolve_pixels<Window>(band, pixels, (row * band.output_width + x) * band.stride);
+    }
   }
 }
 
 }  // namespace
 
-void depthwise(const DepthwiseRow& row) {
-  const auto is = [&](int side, int stride) {
-    return row.window_height == side && row.window_width == side && row.stride == stride && row.dilation == 1;
+void depthwise(const DepthwiseBand& band) {
+  const auto is = [&](int taps, int stride) {
+    return band.filter_is_finite && band.window_width == taps && band.window_stride == stride && band.dilation == 1;
   };
-  if (is(3, 1)) return slide_row<3, 1>(row);
-  if (is(3, 2)) return slide_row<3, 2>(row);
-  if (is(5, 1)) return slide_row<5, 1>(row);
-  if (is(5, 2)) return slide_row<5, 2>(row);
-  if (is(7, 1)) return slide_row<7, 1>(row);
-  return convolve_row(row);
+  if (is(3, 1)) return convolve<SlidingWindow<3, 1>>(band);
+  if (is(3, 2)) return convolve<SlidingWindow<3, 2>>(band);
+  if (is(5, 1)) return convolve<SlidingWindow<5, 1>>(band);
+  if (is(5, 2)) return convolve<SlidingWindow<5, 2>>(band);
+  if (is(7, 1)) return convolve<SlidingWindow<7, 1>>(band);
+  return convolve<AnyWindow>(band);
 }
 
 }  // namespace weft::cpu::WEFTNN_ISA

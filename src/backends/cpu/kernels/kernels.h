@@ -53,22 +53,28 @@ struct NarrowRows {
   float* steps;  ///< What 1 stands for in each row.
 };
 
-/// One output row of a depthwise convolution, channels last.
-struct DepthwiseRow {
-  const float* const* input;  ///< The first pixel of the row under each row of the window, or null in the padding.
-  int64_t input_width;
-  const float* filter;  ///< [window_height][window_width][channels]
-  int64_t window_height, window_width, stride, dilation, left_padding;
+/// Some channels of some output rows of a depthwise convolution, channels last.
+struct DepthwiseBand {
+  const float* const* lines;  ///< [rows][window_height]: where the line under a row of the window starts, or null.
+  int64_t rows, input_width;
+  int64_t stride;                   ///< From pixel to pixel, and from tap to tap.
+  int64_t first_channel, channels;  ///< The filter, the output and the Finish already start at the first.
+  const float* filter;
+  bool filter_is_finite;  ///< Otherwise padding matters, since zero times infinity is NaN.
+  int64_t window_height, window_width, window_stride, dilation, left_padding;
   float* output;
   int64_t output_width;
-  int64_t channels;
   Finish finish;
 };
 
-/// Winograd's F(4, 3) evaluates at 0, infinity, and plus and minus these. They halve the error of the usual 1 and 2.
-inline constexpr double kFarPoint = 1.4142135623730951;
-inline constexpr double kNearPoint = kFarPoint / 2;
-
+/// Takes `count` floats of each of a filter's nine taps to the tile's positions. Everything is whole, aligned vectors.
+struct WinogradFilter {
+  int64_t side;
+  const float* taps;
+  int64_t tap_stride, count;
+  float* output;
+  int64_t position_stride;
+};
 /// Takes the patch under a tile of `side` by `side` outputs to the tile's (side + 2)^2 positions.
 struct WinogradInput {
   int64_t side;
@@ -93,7 +99,7 @@ struct WinogradOutput {
 struct Rows {
   std::byte* data = nullptr;
   int64_t stride = 0;
-  bool literal = false;  ///< One vector that stands for every element. Casts don't take these.
+  bool literal = false;  ///< One vector that stands for every element. Only for two arguments or more.
 };
 /// Rows are done in order, and the result may be one of the arguments.
 using MapKernel = void (*)(const Rows* arguments, const Rows& result, int64_t rows, int64_t columns);
@@ -108,8 +114,8 @@ struct RowReduction {
 };
 /// Reduces a grid of runs of `length` elements to one such run.
 struct GridReduction {
-  const std::byte* input;
-  int64_t height, row_stride, width, column_stride;
+  const std::byte* const* lines;
+  int64_t height, offset, width, column_stride;  ///< The grid starts `offset` into each of its lines.
   int64_t length;
   std::byte* output;
   float divisor;  ///< For sums of floats.
@@ -126,17 +132,31 @@ struct Softmax {
   float scale = 1;
   const float* mask = nullptr;  ///< Added after scaling.
   int64_t mask_stride = 0;
-  bool drops_tiny = false;  ///< Results under 1e-30 become 0, where subnormals would slow a product down.
+  /// For attention. If set, each row's last factor goes here, to be applied to the shorter row that it is about to
+  /// give. Results under 1e-30 then become 0, since subnormals would slow that product down.
+  float* factors = nullptr;
 };
 
 /// Each of `count` outputs is a weighted sum of `taps` inputs. Inputs and outputs are runs of `length` floats.
 struct Interpolation {
   const float* input;
+  int64_t stride;            ///< Of the inputs.
   const int64_t* positions;  ///< [count][taps]
   const float* weights;      ///< [count][taps]
   int64_t count, taps, length;
   float* output;
-  int64_t input_size;  ///< In floats.
+};
+
+inline constexpr int kMaxLaneWindow = 4;
+/// The same, where each of `length` floats has inputs of its own.
+struct LaneInterpolation {
+  const float* input;
+  const int64_t* starts;   ///< For each vector of the output, what its offsets count from.
+  const int32_t* offsets;  ///< [vectors][taps][lanes]
+  const float* weights;    ///< Likewise.
+  int64_t window;          ///< If not 0, this many vectors can be read from each start, and hold all of its inputs.
+  int64_t taps, length;
+  float* output;
 };
 
 /// Strides are in elements, and the source's may be zero or negative.
@@ -158,12 +178,15 @@ struct Kernels {
   void (*narrow_rows)(const NarrowRows&);
   /// Makes a row of the columns' steps, then a row of pairs for each two rows. `width` is whole vectors.
   void (*narrow_panel)(const float* panel, int64_t depth, int64_t width, float* narrowed);
-  void (*depthwise)(const DepthwiseRow&);
+  void (*depthwise)(const DepthwiseBand&);
+  void (*winograd_filter)(const WinogradFilter&);
   void (*winograd_input)(const WinogradInput&);
   /// Whether all the sums were finite.
   bool (*winograd_output)(const WinogradOutput&);
   void (*interpolate)(const Interpolation&);
+  void (*interpolate_lanes)(const LaneInterpolation&);
   void (*softmax)(const Softmax&);
+  void (*scale_rows)(float* first, int64_t rows, int64_t stride, int64_t length, const float* factors);
   void (*normalize)(const float* input, float* output, int64_t rows, int64_t length, float epsilon);
 
   /// For the working types: float32 and the 32-bit and 64-bit integers. Comparisons give, and kWhere takes, 0 or 1 in

@@ -23,29 +23,53 @@ class Reader {
 
 template <Opcode kOpcode, typename T, typename... Readers>
 HWY_INLINE void map_rows(const Rows result, int64_t rows, int64_t columns, const Readers... readers) {
-  // An activation is one long chain of dependent instructions. Several abreast keep the processor's pipes full.
-  constexpr int kAbreast = kOpcode >= Opcode::kTanh && needs_float(kOpcode) ? kRegisters / 8 : 1;
   for (int64_t row = 0; row < rows; ++row) {
     T* to = reinterpret_cast<T*>(result.data + row * result.stride);
-    int64_t done = 0;
-    for (; kAbreast > 1 && done + kAbreast * kLanesOf<T> <= columns; done += kAbreast * kLanesOf<T>) {
-      Vector<T> results[kAbreast];
-      WEFTNN_UNROLL for (int v = 0; v < kAbreast; ++v) {
-        results[v] = apply<kOpcode>(LoadU(Tag<T>(), readers.at(row, done + v * kLanesOf<T>))...);
-      }
-      WEFTNN_UNROLL for (int v = 0; v < kAbreast; ++v) StoreU(results[v], Tag<T>(), to + done + v * kLanesOf<T>);
-    }
-    for_vectors<T>(columns - done, [&](int64_t i, const auto& access) WEFTNN_INLINE {
-      access.store(apply<kOpcode>(access.load(readers.at(row, done + i))...), to + done + i);
+    for_vectors<T>(columns, [&](int64_t i, const auto& access) WEFTNN_INLINE {
+      access.store(apply<kOpcode>(access.load(readers.at(row, i))...), to + i);
     });
+  }
+}
+
+/// Does kAbreast rows, which may all be the same one.
+template <Opcode kOpcode>
+HWY_NOINLINE void map_abreast(const float* from, int64_t from_stride, float* to, int64_t to_stride, int64_t columns) {
+  for_vectors(columns, [&](int64_t i, const auto& access) WEFTNN_INLINE {
+    Floats results[kAbreast];
+    WEFTNN_UNROLL for (int r = 0; r < kAbreast; ++r) results[r] =
+        apply<kOpcode>(access.load(from + r * from_stride + i));
+    WEFTNN_UNROLL for (int r = 0; r < kAbreast; ++r) access.store(results[r], to + r * to_stride + i);
+  });
+}
+
+template <Opcode kOpcode>
+HWY_INLINE void map_activation(const Rows argument, const Rows result, int64_t rows, int64_t columns) {
+  const int64_t from_stride = argument.stride / static_cast<int64_t>(sizeof(float));
+  const int64_t to_stride = result.stride / static_cast<int64_t>(sizeof(float));
+  const int64_t piece = columns / (kAbreast * kLanes) * kLanes;  // a row that is left over is cut into such
+  for (int64_t row = 0; row < rows;) {
+    const float* from = reinterpret_cast<const float*>(argument.data) + row * from_stride;
+    float* to = reinterpret_cast<float*>(result.data) + row * to_stride;
+    if (row + kAbreast <= rows) {
+      map_abreast<kOpcode>(from, from_stride, to, to_stride, columns);
+      row += kAbreast;
+    } else {
+      map_abreast<kOpcode>(from, piece, to, piece, piece);
+      map_abreast<kOpcode>(from + kAbreast * piece, 0, to + kAbreast * piece, 0, columns - kAbreast * piece);
+      ++row;
+    }
   }
 }
 
 template <Opcode kOpcode, typename T>
 void map(const Rows* arguments, const Rows& result, int64_t rows, int64_t columns) {
-  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) WEFTNN_INLINE {
-    map_rows<kOpcode, T>(result, rows, columns, Reader<T>(arguments[kIndex])...);
-  }(std::make_index_sequence<arity(kOpcode)>());
+  if constexpr (kOpcode >= Opcode::kTanh && needs_float(kOpcode)) {
+    map_activation<kOpcode>(arguments[0], result, rows, columns);
+  } else {
+    [&]<size_t... kIndex>(std::index_sequence<kIndex...>) WEFTNN_INLINE {
+      map_rows<kOpcode, T>(result, rows, columns, Reader<T>(arguments[kIndex])...);
+    }(std::make_index_sequence<arity(kOpcode)>());
+  }
 }
 
 template <typename T, Opcode kOpcode = Opcode::kAbs>

@@ -18,6 +18,9 @@ inline constexpr float kExpOverflow = 89;
 inline constexpr float kLn2High = 0.693359375F;
 inline constexpr float kLn2Low = -2.12194440e-4F;
 
+/// Each function here is one long chain of dependent instructions. This many abreast keep the processor's pipes full.
+inline constexpr int kAbreast = kRegisters / 8;
+
 /// c0 + c1 x + c2 x^2 + ...
 template <typename... More>
 HWY_INLINE Floats polynomial([[maybe_unused]] Floats x, float c0, More... more) {
@@ -64,7 +67,11 @@ HWY_INLINE Floats exp_of_bounded(Floats x, float floor = kExpUnderflow) {
   const Exponential e = split_exp(x, x);
   // Zeroing comes before scaling, since a result that underflows costs some processors a hundred cycles.
   const auto vanishes = Lt(x, splat(floor));
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  return Floats{_mm512_maskz_scalef_ps(Not(vanishes).raw, Add(e.excess, splat(1)).raw, e.n.raw)};
+#else
   return times_power_of_two(IfThenZeroElse(vanishes, Add(e.excess, splat(1))), IfThenZeroElse(vanishes, e.n));
+#endif
 }
 
 HWY_INLINE Floats exp(Floats x) { return exp_of_bounded(clamp(x, splat(-kInfinity), splat(kExpOverflow))); }

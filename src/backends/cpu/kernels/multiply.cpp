@@ -10,6 +10,9 @@ constexpr int64_t kCacheLine = 64;
 /// The widest tile fills the registers. Narrower ones stop at 8 rows, whose pointers fill the scalar registers.
 constexpr int max_rows(int vectors) { return vectors == kPanelVectors ? 6 : 8; }
 
+/// In each step. With these, two tiles are enough to fetch a panel like their own.
+constexpr int prefetches(int vectors) { return static_cast<int>((vectors * kLanes + 31) / 32); }
+
 /// Walks through upcoming weights, a little with each step of the depth loop.
 struct Prefetch {
   const char* next;
@@ -57,8 +60,10 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefet
     WEFTNN_UNROLL for (int r = 0; r < kRows; ++r) a[r] = product.a[segment * product.rows + row + r];
     const int64_t end = product.a_offset + product.depth;
     for (int64_t k = product.a_offset; k < end; ++k, b += kVectors * kLanes) {
-      __builtin_prefetch(prefetch.next, 0, 2);
-      prefetch.next += prefetch.step;
+      constexpr int kLines = prefetches(kVectors);
+      WEFTNN_UNROLL for (int line = 0; line < kLines; ++line, prefetch.next += prefetch.step) {
+        __builtin_prefetch(prefetch.next, 0, 2);
+      }
       Floats weights[kVectors];
       WEFTNN_UNROLL for (int v = 0; v < kVectors; ++v) weights[v] = Load(kF32, b + v * kLanes);
       for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE {
@@ -109,7 +114,7 @@ void multiply_panel(const PanelProduct& product) {
   const int64_t rows = product.rows / tiles;
   const int64_t in_taller_tiles = product.rows % tiles * (rows + 1);
 
-  const int64_t steps = larger(tiles * product.segments * product.depth, 1);
+  const int64_t steps = larger(tiles * product.segments * product.depth * prefetches(kVectors), 1);
   const auto upcoming_bytes = product.upcoming_size * static_cast<int64_t>(sizeof(float));
   Prefetch prefetch = {reinterpret_cast<const char*>(product.upcoming != nullptr ? product.upcoming : product.b),
                        smaller((upcoming_bytes + steps - 1) / steps, kCacheLine)};

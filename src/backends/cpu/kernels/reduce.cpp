@@ -30,7 +30,7 @@ HWY_INLINE void reduce_grid_vectors(const GridReduction& job, int64_t first, con
   WEFTNN_UNROLL for (auto& total : totals) total = identity<kOpcode, T>();
   for (int64_t y = 0; y < job.height; ++y) {
     for (int64_t x = 0; x < job.width; ++x) {
-      const T* from = reinterpret_cast<const T*>(job.input + y * job.row_stride + x * job.column_stride) + first;
+      const T* from = reinterpret_cast<const T*>(job.lines[y] + job.offset + x * job.column_stride) + first;
       WEFTNN_UNROLL for (int v = 0; v < kVectors; ++v) {
         totals[v] = apply<kOpcode>(totals[v], access.load(from + v * kLanesOf<T>));
       }
@@ -86,7 +86,7 @@ void locate_in_grid(const GridReduction& job) {
     auto best = identity<kOpcode, T>();
     auto positions = Zero(indices);
     for (int64_t x = 0; x < job.width; ++x) {
-      const auto value = part.load(reinterpret_cast<const T*>(job.input + x * job.column_stride) + i);
+      const auto value = part.load(reinterpret_cast<const T*>(job.lines[0] + job.offset + x * job.column_stride) + i);
       const auto beats = kOpcode == Opcode::kMax ? Gt(value, best) : Lt(value, best);
       const auto wins = Or(beats, AndNot(is_nan(best), is_nan(value)));
       best = IfThenElse(wins, value, best);

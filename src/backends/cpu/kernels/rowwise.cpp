@@ -16,44 +16,75 @@ HWY_INLINE int64_t band_rows(int64_t length) {
   return larger(smaller(kStaysInCache / length, kBand), 1);
 }
 
-}  // namespace
-
-void softmax(const Softmax& job) {
+/// All of a softmax but its last factors, for kRows rows abreast.
+template <int kRows>
+HWY_NOINLINE void exponentiate(const Softmax job, int64_t first, float* factors) {
   constexpr float kLogOfTiny = -69;
-  const int64_t length = job.length;
-  const int64_t band = band_rows(length);
+  constexpr int64_t kBlock = 64 * kLanes;  // summing block by block keeps rounding errors from piling up
+  const float floor = job.factors != nullptr ? kLogOfTiny : kExpUnderflow;
   const Floats scale = splat(job.scale);
-  const float floor = job.drops_tiny ? kLogOfTiny : kExpUnderflow;
+  const Floats lowest = splat(-kInfinity);
+  const float* input = job.input + first * job.stride;
+  float* output = job.output + first * job.stride;
+  const auto for_rows = [](auto body) WEFTNN_INLINE { WEFTNN_UNROLL for (int r = 0; r < kRows; ++r) body(r); };
 
-  for (int64_t first = 0; first < job.rows; first += band) {
-    Floats statistics[kBand];
-    const auto for_rows = [&](auto pass) WEFTNN_INLINE {
-      for (int64_t row = first; row < smaller(first + band, job.rows); ++row) {
-        pass(row, job.output + row * job.stride, statistics[row - first]);
+  // A NaN may be lost here, but it still reaches the sum.
+  Floats highest[kRows];
+  for_rows([&](int r) WEFTNN_INLINE { highest[r] = lowest; });
+  for_vectors(job.length, [&](int64_t i, const auto& access) WEFTNN_INLINE {
+    for_rows([&](int r) WEFTNN_INLINE {
+      Floats score = Mul(access.load(input + r * job.stride + i), scale);
+      if (job.mask != nullptr) {
+        score = Add(score, access.load(job.mask + (first + r) * job.mask_stride + i));
+        access.store(score, output + r * job.stride + i);
       }
-    };
-    for_rows([&](int64_t row, float* output, Floats& highest) WEFTNN_INLINE {
-      const float* input = job.input + row * job.stride;
-      const float* mask = job.mask != nullptr ? job.mask + row * job.mask_stride : nullptr;
-      highest = fold<Opcode::kMax>(length, [&](int64_t i, const auto& access) WEFTNN_INLINE {
-        Floats score = Mul(access.load(input + i), scale);
-        if (mask != nullptr) score = Add(score, access.load(mask + i));
-        access.store(score, output + i);
-        return score;
+      highest[r] = Max(highest[r], access.filled(score, lowest));
+    });
+  });
+  for_rows([&](int r) WEFTNN_INLINE { highest[r] = MaxOfLanes(kF32, highest[r]); });
+
+  const float* scores = job.mask != nullptr ? output : input;
+  const Floats pending_scale = job.mask != nullptr ? splat(1) : scale;
+  Floats totals[kRows];
+  for_rows([&](int r) WEFTNN_INLINE { totals[r] = Zero(kF32); });
+  for (int64_t block = 0; block < job.length; block += kBlock) {
+    Floats sums[kRows];
+    for_rows([&](int r) WEFTNN_INLINE { sums[r] = Zero(kF32); });
+    for_vectors(smaller(job.length - block, kBlock), [&](int64_t i, const auto& access) WEFTNN_INLINE {
+      Floats weights[kRows];
+      for_rows([&](int r) WEFTNN_INLINE {
+        const Floats score = Mul(access.load(scores + r * job.stride + block + i), pending_scale);
+        weights[r] = exp_of_bounded(Sub(score, highest[r]), floor);
+      });
+      for_rows([&](int r) WEFTNN_INLINE {
+        access.store(weights[r], output + r * job.stride + block + i);
+        sums[r] = Add(sums[r], access.filled(weights[r], Zero(kF32)));
       });
     });
-    for_rows([&](int64_t, float* output, Floats& statistic) WEFTNN_INLINE {
-      const Floats highest = statistic;
-      statistic = Div(splat(1), fold<Opcode::kAdd>(length, [&](int64_t i, const auto& access) WEFTNN_INLINE {
-                        const Floats weight = exp_of_bounded(Sub(access.load(output + i), highest), floor);
-                        access.store(weight, output + i);
-                        return weight;
-                      }));
-    });
-    for_rows([&](int64_t, float* output, const Floats share) WEFTNN_INLINE {
-      for_vectors(length, [&](int64_t i, const auto& access)
-                              WEFTNN_INLINE { access.store(Mul(access.load(output + i), share), output + i); });
-    });
+    for_rows([&](int r) WEFTNN_INLINE { totals[r] = Add(totals[r], sums[r]); });
+  }
+  for_rows([&](int r) WEFTNN_INLINE { factors[r] = 1 / GetLane(SumOfLanes(kF32, totals[r])); });
+}
+
+}  // namespace
+
+void scale_rows(float* first, int64_t rows, int64_t stride, int64_t length, const float* factors) {
+  for (int64_t row = 0; row < rows; ++row) {
+    float* values = first + row * stride;
+    const Floats factor = splat(factors[row]);
+    for_vectors(length, [&](int64_t i, const auto& access)
+                            WEFTNN_INLINE { access.store(Mul(access.load(values + i), factor), values + i); });
+  }
+}
+
+void softmax(const Softmax& job) {
+  for (int64_t row = 0; row < job.rows; row += kAbreast) {
+    float own_factors[kAbreast];
+    float* factors = job.factors != nullptr ? job.factors + row : own_factors;
+    const int64_t rows = smaller(job.rows - row, kAbreast);
+    if (rows == kAbreast) exponentiate<kAbreast>(job, row, factors);
+    for (int64_t r = 0; r < rows % kAbreast; ++r) exponentiate<1>(job, row + r, factors + r);
+    if (job.factors == nullptr) scale_rows(job.output + row * job.stride, rows, job.stride, job.length, factors);
   }
 }
 

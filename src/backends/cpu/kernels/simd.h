@@ -39,6 +39,14 @@ HWY_INLINE Floats splat(float value) { return Set(kF32, value); }
 HWY_INLINE int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 HWY_INLINE int64_t larger(int64_t a, int64_t b) { return a < b ? b : a; }
 
+/// `value`, as if it were new each time. The compiler would otherwise work out every address and test of an unrolled
+/// loop beforehand, and keep them on the stack.
+template <typename T>
+HWY_INLINE T opaque(T value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
 /// Access to whole vectors. Code that is generic over this and Part handles a row's body and its end alike.
 template <typename T>
 struct Whole {

@@ -5,6 +5,9 @@ HWY_BEFORE_NAMESPACE();
 namespace weft::cpu::WEFTNN_ISA {
 namespace {
 
+/// Winograd's F(4, 3) evaluates at 0, infinity, and plus and minus these. They halve the error of the usual 1 and 2.
+constexpr double kFarPoint = 1.4142135623730951;
+constexpr double kNearPoint = kFarPoint / 2;
 constexpr auto kNear = static_cast<float>(kNearPoint);
 constexpr auto kFar = static_cast<float>(kFarPoint);
 static_assert(kNear == kFar / 2, "the transforms below rely on squares of 1/2 and 2");
@@ -45,6 +48,29 @@ HWY_INLINE void collect(const Floats (&m)[6], Floats (&to)[4]) {
   to[3] = MulAdd(splat(kNear / 2), near_odd, MulAdd(splat(kFar * 2), far_odd, m[5]));
 }
 
+// A filter is evaluated as a polynomial at each point, and divided by Lagrange's denominator there.
+
+HWY_INLINE void evaluate(const Floats (&g)[3], Floats (&to)[4]) {
+  const Floats even = Mul(Add(g[0], g[2]), splat(0.5F));
+  to[0] = Neg(g[0]);
+  to[1] = MulAdd(splat(0.5F), g[1], even);
+  to[2] = NegMulAdd(splat(0.5F), g[1], even);
+  to[3] = g[2];
+}
+
+HWY_INLINE void evaluate(const Floats (&g)[3], Floats (&to)[6]) {
+  const Floats near_even = Mul(Add(Add(g[0], g[0]), g[2]), splat(-1.F / 3));
+  const Floats far_even = Mul(Add(Add(g[2], g[2]), g[0]), splat(1.F / 6));
+  const Floats near_odd = splat(static_cast<float>(kNearPoint / -1.5));
+  const Floats far_odd = splat(static_cast<float>(kFarPoint / 6));
+  to[0] = g[0];
+  to[1] = MulAdd(near_odd, g[1], near_even);
+  to[2] = NegMulAdd(near_odd, g[1], near_even);
+  to[3] = MulAdd(far_odd, g[1], far_even);
+  to[4] = NegMulAdd(far_odd, g[1], far_even);
+  to[5] = g[2];
+}
+
 /// Applies `transform` down the columns and then along the rows of a square.
 template <int kFrom, int kTo, typename Load, typename Transform, typename Store>
 HWY_INLINE void transform_square(Load load, Transform transform, Store store) {
@@ -63,6 +89,20 @@ HWY_INLINE void transform_square(Load load, Transform transform, Store store) {
 }
 
 template <int kSide>
+void transform_filter(const WinogradFilter filter) {
+  for (int64_t i = 0; i < filter.count; i += kLanes) {
+    float* to = filter.output + i;
+    transform_square<3, kSide + 2>([&](int tap)
+                                       WEFTNN_INLINE { return Load(kF32, filter.taps + tap * filter.tap_stride + i); },
+                                   [](const auto& from, auto& into) WEFTNN_INLINE { evaluate(from, into); },
+                                   [&](int, int, Floats value) WEFTNN_INLINE {
+                                     Store(value, kF32, to);
+                                     to = opaque(to + filter.position_stride);
+                                   });
+  }
+}
+
+template <int kSide>
 void transform_input(const WinogradInput tile) {
   constexpr int kPatch = kSide + 2;
   const float* pixels[kPatch * kPatch];
@@ -74,7 +114,7 @@ void transform_input(const WinogradInput tile) {
                                      [](const auto& from, auto& into) WEFTNN_INLINE { spread(from, into); },
                                      [&](int, int, Floats value) WEFTNN_INLINE {
                                        Store(value, kF32, to);
-                                       to += tile.position_stride;
+                                       to = opaque(to + tile.position_stride);
                                      });
   });
 }
@@ -100,6 +140,10 @@ bool transform_output(const WinogradOutput tile) {
 }
 
 }  // namespace
+
+void winograd_filter(const WinogradFilter& filter) {
+  return filter.side == 2 ? transform_filter<2>(filter) : transform_filter<4>(filter);
+}
 
 void winograd_input(const WinogradInput& tile) {
   return tile.side == 2 ? transform_input<2>(tile) : transform_input<4>(tile);

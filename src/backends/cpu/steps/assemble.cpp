@@ -45,7 +45,8 @@ void plan(Planner& planner, const prim::Concat& concat) {
   int64_t start = 0;
   for (size_t i = 0; i < planner.node().inputs().size(); ++i) {
     const View& part = planner.input(i);
-    add_copy(planner, part, result.sliced(concat.axis, start, part.extents[concat.axis]));
+    if (part.address.buffer != result.address.buffer)
+      add_copy(planner, part, result.sliced(concat.axis, start, part.extents[concat.axis]));
     start += part.extents[concat.axis];
   }
 }

@@ -11,6 +11,7 @@ namespace weft::cpu {
 namespace {
 
 constexpr int64_t kBand = 24;
+constexpr int64_t kSliceRows = 128;
 
 /// A matrix for each head.
 struct Matrices {
@@ -36,11 +37,13 @@ class RightSide {
         matrices_(view, heads),
         packer_(*kernels_, trailing_axes(view, static_cast<int>(heads.size()))),
         depth_(packer_.panels().depth()),
+        columns_(view.extents.back()),
         narrowed_(query_count >= 4 * kBand && depth_ <= kMaxNarrowDepth &&
                   gains_from_narrowing(planner.machine(), 1, depth_, view.extents.back())),
         panels_(*kernels_, packed_rows(whole_depth(depth_, narrowed_)), view.extents.back()) {}
 
   [[nodiscard]] int64_t size() const { return packer_.panels().size(); }
+  [[nodiscard]] int64_t columns() const { return columns_; }
   [[nodiscard]] int64_t memory_floats() const {
     const int64_t left_floats = narrowed_left_bytes(kBand, depth_) / byte_size(DataType::kFloat32);
     return narrowed_ ? round_up(panels_.size(), kLineFloats) + std::max(size(), left_floats) : size();
@@ -60,11 +63,20 @@ class RightSide {
     for (int64_t row = 0; row < rows; ++row) table[row] = a + row * a_stride;
     PanelProduct job = {.a = table.data(), .rows = rows, .depth = depth_, .c_stride = c_stride};
     if (narrowed_) narrow_left_side(*kernels_, job, reinterpret_cast<std::byte*>(spare(memory)));
+    // A slice of a panel stays in the first-level cache for all of the band's tiles.
+    const int64_t depth = job.depth;
+    const int64_t slice = narrowed_ ? depth : kSliceRows;
     for (int64_t panel = 0; panel < panels_.count(); ++panel) {
-      job.b = memory + panels_.offset(panel);
       job.columns = panels_.columns(panel);
       job.c = c + panels_.first_column(panel);
-      kernels_->multiply(job);
+      for (job.a_offset = 0; job.a_offset == 0 || job.a_offset < depth; job.a_offset += slice) {
+        job.b = memory + panels_.offset(panel, job.a_offset);
+        job.depth = std::min(slice, depth - job.a_offset);
+        job.accumulates = job.a_offset > 0;
+        job.upcoming_size = job.depth * panels_.padded_columns(panel);
+        job.upcoming = job.b + job.upcoming_size;
+        kernels_->multiply(job);
+      }
     }
   }
 
@@ -75,7 +87,7 @@ class RightSide {
   const Kernels* kernels_;
   Matrices matrices_;
   Packer packer_;
-  int64_t depth_;
+  int64_t depth_, columns_;
   bool narrowed_;
   Panels panels_;
 };
@@ -116,6 +128,7 @@ struct AttentionStep {
       for (int64_t row = query_count * piece / pieces; row < end_row; row += kBand) {
         const int64_t rows = std::min(kBand, end_row - row);
         keys.multiply(queries.row(frame, head, row), queries.stride, rows, packed_keys, scores, stride);
+        std::array<float, kBand> factors;
         kernels->softmax({.input = scores,
                           .output = scores,
                           .rows = rows,
@@ -124,8 +137,9 @@ struct AttentionStep {
                           .scale = scale,
                           .mask = mask ? mask->row(frame, head, row) : nullptr,
                           .mask_stride = mask ? mask->stride : 0,
-                          .drops_tiny = true});
+                          .factors = factors.data()});
         values.multiply(scores, stride, rows, packed_values, result.row(frame, head, row), result.stride);
+        kernels->scale_rows(result.row(frame, head, row), rows, result.stride, values.columns(), factors.data());
       }
     }
   }
@@ -150,7 +164,8 @@ void plan(Planner& planner, const prim::Attention& attention) {
   const View& queries = planner.input_with_dense_rows(0);
   const View& keys = planner.input(1);
   const View& values = planner.input(2);
-  const View& result = planner.result_in_reader_order();
+  const View& result = planner.result();
+  planner.reorder_result(false);
   const int64_t query_count = queries.extents[head_rank];
   const int64_t key_count = keys.extents.back();
   if (key_count == 0) return add_fill(planner, 0, result);

@@ -33,6 +33,8 @@ WindowReader read_windows(Planner& planner, const View& image, const Slide& down
 
 void WindowReader::operator()(const Frame& frame, int64_t first, int64_t count, const float** table) const {
   const float* padding = frame.at<float>(zeros);
+  const int64_t stride = across.stride;
+  const int64_t step = stride * channels;
   for (int64_t done = 0; done < count;) {
     const int64_t row = (first + done) / across.output;
     const int64_t first_x = (first + done) % across.output;
@@ -44,9 +46,12 @@ void WindowReader::operator()(const Frame& frame, int64_t first, int64_t count, 
       const float* line =
           width > 0 ? frame.line(image, row / down.output * down.input + y, across.input * channels) : nullptr;
       for (int64_t tap_x = 0; tap_x < across.taps; ++tap_x, entries += count) {
-        for (int64_t i = 0, x = across.position(first_x, tap_x); i < run; ++i, x += across.stride) {
-          entries[i] = x >= 0 && x < width ? line + x * channels : padding;
-        }
+        int64_t x = across.position(first_x, tap_x);
+        int64_t i = 0;
+        int64_t end = run;
+        for (; i < end && x < 0; ++i, x += stride) entries[i] = padding;
+        for (; i < end && x + (end - 1 - i) * stride >= width; --end) entries[end - 1] = padding;
+        for (int64_t offset = x * channels; i < end; ++i, offset += step) entries[i] = line + offset;
       }
     }
     done += run;
@@ -55,6 +60,7 @@ void WindowReader::operator()(const Frame& frame, int64_t first, int64_t count, 
 
 void plan(Planner& planner, const DirectConvolution& direct) {
   const prim::Conv& conv = direct.conv;
+  if (!direct.narrowed && plan_as_winograd(planner, conv)) return;
   const View& filter = planner.dense_input(1);
   const int64_t channels = planner.input(0).extents[3] / conv.groups;
   const int64_t columns = planner.extents()[3] / conv.groups;

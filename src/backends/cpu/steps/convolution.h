@@ -10,8 +10,10 @@ namespace weft::cpu {
 prim::Value direct_convolution(const prim::Value& node, const Machine& machine);
 /// Null unless each group has one channel, in and out.
 prim::Value depthwise_convolution(const prim::Value& node);
-/// Null unless it applies and is cheaper.
+/// Null unless it applies, is cheaper, and its larger weights are worth their memory.
 prim::Value winograd_convolution(const prim::Value& node, const Machine& machine);
+/// Plans a DirectConvolution in Winograd's way, if that is cheaper even with the filter to transform in each run.
+bool plan_as_winograd(Planner& planner, const prim::Conv& conv);
 
 /// Finds the pixels under a window, which are the segments of a row of a product. No copy of them is ever made.
 struct WindowReader {

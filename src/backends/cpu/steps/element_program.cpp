@@ -64,6 +64,9 @@ class ElementProgram::Compiler {
     if (instruction.opcode == Opcode::kBitCast) {
       return call(kernels_.map(Opcode::kBitOr, DataType::kUint32), {arguments[0], arguments[0]}, type);  // a copy
     }
+    if (arguments.size() == 1 && arguments[0].slot.kind == Slot::Kind::kLiteral) {
+      arguments[0] = call(kernels_.splat(byte_size(type)), arguments, type);
+    }
     if (instruction.opcode == Opcode::kWhere) arguments[0] = converted(arguments[0], bits_like(type));
     return converted(apply(instruction.opcode, arguments), type);
   }

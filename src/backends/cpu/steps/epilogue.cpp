@@ -28,7 +28,7 @@ std::optional<int> sole_reader(const prim::Expression& expression, int index) {
 }  // namespace
 
 Epilogue::Epilogue(Planner& planner, Host host)
-    : columns_(planner.extents().back()), clamp_{.low = -kInfinity, .high = kInfinity} {
+    : columns_(planner.extents().back()), stride_(columns_), clamp_{.low = -kInfinity, .high = kInfinity} {
   const auto& [expression, input_count] = planner.node().epilogue();
   const size_t first_input = planner.node().inputs().size() - input_count;
   operands_.push_back({{}, columns_ * byte_size(DataType::kFloat32), byte_size(DataType::kFloat32)});
@@ -42,13 +42,19 @@ Epilogue::Epilogue(Planner& planner, Host host)
   }
 
   const int64_t rows = element_count(planner.extents()) / columns_;
-  const int finished = host == Host::kPlain || expression.empty() ? 0 : take_finish(expression, rows);
+  const int finished = !host.finishes || expression.empty() ? 0 : take_finish(expression, rows);
   if (finished + 1 < std::ssize(expression)) {
     prim::Expression rest = expression;
     rest[finished] = expression[0];
     rest_.emplace(planner.kernels(), rest, repeats);
   }
-  const bool in_place = host == Host::kInPlace && addend_;
+  if (const auto part = host.has_stride && !addend_ ? planner.result_in_concat() : std::nullopt) {
+    if (part->rank() > 1) stride_ = part->strides.end()[-2];
+    operands_[0].address = part->address;
+    operands_[0].row_bytes = stride_ * byte_size(DataType::kFloat32);
+    return;
+  }
+  const bool in_place = host.writes_once && addend_;
   operands_[0].address = planner.result(in_place ? std::optional(first_input + *addend_ - 1) : std::nullopt).address;
 }
 

@@ -11,16 +11,18 @@ namespace weft::cpu {
 /// A node's result, as a dense matrix whose columns are its last axis, with the element-wise work that completes it.
 class Epilogue {
  public:
-  enum class Host : uint8_t {
-    kPlain,     ///< Its kernel has no Finish.
-    kFinishes,  ///< It takes a leading bias, addend and clamp as a Finish.
-    kInPlace,   ///< It also writes each element just once, so the result may take over the addend's memory.
+  /// What the step that owns it can do.
+  struct Host {
+    bool finishes = false;     ///< Its kernel takes a leading bias, addend and clamp as a Finish.
+    bool writes_once = false;  ///< So the result may take over the addend's memory.
+    bool has_stride = false;   ///< The result's rows may have gaps between them.
   };
 
   /// Allocates the result. The node's own inputs must have been fetched from the planner before.
   Epilogue(Planner& planner, Host host);
 
   [[nodiscard]] int64_t columns() const { return columns_; }
+  [[nodiscard]] int64_t stride() const { return stride_; }
   [[nodiscard]] int64_t scratch_bytes() const { return rest_ ? rest_->scratch_bytes() : 0; }
 
   [[nodiscard]] float* result(const Frame& frame, int64_t row, int64_t column = 0) const {
@@ -31,6 +33,12 @@ class Epilogue {
   /// Does whatever the Finish left to do.
   void complete(const Frame& frame, int64_t row, int64_t rows, int64_t column, int64_t columns,
                 std::byte* scratch) const;
+  /// The same for `count` elements from `first` on, which are whole rows or lie within one.
+  void complete_run(const Frame& frame, int64_t first, int64_t count, std::byte* scratch) const {
+    if (rest_)
+      complete(frame, first / columns_, ceil_div(count, columns_), first % columns_, std::min(count, columns_),
+               scratch);
+  }
 
  private:
   struct Operand {
@@ -46,7 +54,7 @@ class Epilogue {
   /// Moves the start of the expression into the Finish, and returns the instruction that gives the finished value.
   int take_finish(const prim::Expression& expression, int64_t rows);
 
-  int64_t columns_;
+  int64_t columns_, stride_;
   std::vector<Operand> operands_;  // the result first
   std::optional<int> bias_;
   std::optional<int> addend_;

@@ -22,7 +22,7 @@ class ProductStep {
         kernels_(&planner.kernels()),
         slices_(slice_depth(product_.segments, product_.depth, product_.narrowed)),
         panels_(*kernels_, packed_rows(slices_), product_.columns),
-        epilogue_(planner, slices_.size() == 1 ? Epilogue::Host::kInPlace : Epilogue::Host::kFinishes) {
+        epilogue_(planner, {.finishes = true, .writes_once = slices_.size() == 1, .has_stride = true}) {
     divide(planner.machine());
     if (product_.narrowed) narrowed_bytes_ = narrowed_left_bytes(block_rows_, slices_[0].segments * slices_[0].depth);
   }
@@ -138,7 +138,7 @@ class ProductStep {
                           .rows = now.rows,
                           .segments = slice.segments,
                           .depth = slice.depth,
-                          .c_stride = epilogue_.columns(),
+                          .c_stride = epilogue_.stride(),
                           .accumulates = &slice != slices_.data()};
       if (product_.narrowed) narrow_left_side(*kernels_, job, narrowed);
       for (int64_t i = now.first_panel; i < now.end_panel; ++i) {

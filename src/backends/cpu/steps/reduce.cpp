@@ -1,8 +1,6 @@
-// Reductions over axes and over windows.
-#include <cstring>
+#include <limits>
 
 #include "backends/cpu/steps/steps.h"
-#include "backends/cpu/steps/window.h"
 
 namespace weft::cpu {
 namespace {
@@ -11,19 +9,6 @@ using prim::Opcode;
 using prim::Reduction;
 
 bool locates(Reduction reduction) { return reduction == Reduction::kArgMin || reduction == Reduction::kArgMax; }
-
-Reducer find_reducer(const Kernels& kernels, Reduction reduction, DataType type) {
-  switch (reduction) {
-    case Reduction::kProduct: return kernels.reducer(Opcode::kMul, type);
-    case Reduction::kMin: return kernels.reducer(Opcode::kMin, type);
-    case Reduction::kMax: return kernels.reducer(Opcode::kMax, type);
-    case Reduction::kArgMin: return kernels.arg_reducer(Opcode::kMin, type);
-    case Reduction::kArgMax: return kernels.arg_reducer(Opcode::kMax, type);
-    case Reduction::kSum:
-    case Reduction::kMean: break;
-  }
-  return kernels.reducer(Opcode::kAdd, type);
-}
 
 /// Reduces [outer, length, inner] to [outer, pieces, inner], where the pieces of `length` are about equal.
 struct ReduceStep {
@@ -54,46 +39,24 @@ struct ReduceStep {
     const std::byte* from = frame.at(input) + ((index / pieces * length + start) * inner + column) * input_bytes;
     std::byte* to = frame.at(output) + (index * inner + column) * output_bytes;
     if (inner == 1) return reducer.rows({from, 1, 0, count, to, 0, divisor});
-    reducer.grid({from, 1, 0, count, inner * input_bytes, std::min(kBand, inner - column), to, divisor});
-  }
-};
-
-struct PoolStep {
-  Reducer reducer;
-  Address input, output;
-  Slide down, across;
-  int64_t batch, channels, pixel_bytes;
-  bool averages;
-
-  void operator()(const Frame& frame) const {
-    const int64_t window = std::min(down.taps, down.input) * std::min(across.taps, across.input);
-    frame.parallel_ranges(batch * down.output, across.output * channels * window,
-                          [&](int64_t first, int64_t end, std::byte*) {
-                            for (int64_t row = first; row < end; ++row) pool_row(frame, row);
-                          });
-  }
-
-  void pool_row(const Frame& frame, int64_t row) const {
-    const Slide::Taps rows = down.inside_taps(row % down.output);
-    const int64_t first_row = row / down.output * down.input + rows.first_position;
-    const int64_t row_bytes = across.input * pixel_bytes;
-    std::byte* to = frame.at(output) + row * across.output * pixel_bytes;
-    for (int64_t x = 0; x < across.output; ++x, to += pixel_bytes) {
-      const Slide::Taps columns = across.inside_taps(x);
-      if (rows.count == 0 || columns.count == 0) {
-        std::memset(to, 0, pixel_bytes);
-        continue;
-      }
-      // A dilation that is never stepped over may be of any size.
-      reducer.grid({frame.at(input) + first_row * row_bytes + columns.first_position * pixel_bytes, rows.count,
-                    std::min(down.dilation, down.input) * row_bytes, columns.count,
-                    std::min(across.dilation, across.input) * pixel_bytes, channels, to,
-                    averages ? static_cast<float>(rows.count * columns.count) : 1});
-    }
+    reducer.grid({&from, 1, 0, count, inner * input_bytes, std::min(kBand, inner - column), to, divisor});
   }
 };
 
 }  // namespace
+
+Reducer find_reducer(const Kernels& kernels, Reduction reduction, DataType type) {
+  switch (reduction) {
+    case Reduction::kProduct: return kernels.reducer(Opcode::kMul, type);
+    case Reduction::kMin: return kernels.reducer(Opcode::kMin, type);
+    case Reduction::kMax: return kernels.reducer(Opcode::kMax, type);
+    case Reduction::kArgMin: return kernels.arg_reducer(Opcode::kMin, type);
+    case Reduction::kArgMax: return kernels.arg_reducer(Opcode::kMax, type);
+    case Reduction::kSum:
+    case Reduction::kMean: break;
+  }
+  return kernels.reducer(Opcode::kAdd, type);
+}
 
 // Each run of neighbouring axes is a step. A long run takes several, which bounds the rounding error and gives the
 // threads something to share; the pieces depend on the sizes alone, so the bits don't depend on the threads.
@@ -131,15 +94,6 @@ void plan(Planner& planner, const prim::Reduce& reduce) {
     }
     source = target;
   }
-}
-
-void plan(Planner& planner, const prim::Pool& pool) {
-  const View& input = planner.dense_input(0);
-  const auto [down, across] = slides(planner, pool.window);
-  const int64_t channels = input.extents[3];
-  planner.add_step(PoolStep{find_reducer(planner.kernels(), pool.reduction, input.type), input.address,
-                            planner.result().address, down, across, input.extents[0], channels,
-                            channels * byte_size(input.type), pool.reduction == Reduction::kMean});
 }
 
 }  // namespace weft::cpu

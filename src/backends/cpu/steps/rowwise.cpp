@@ -24,7 +24,7 @@ void plan(Planner& planner, const prim::Softmax& /*softmax*/) {
 
 void plan(Planner& planner, const prim::Normalize& normalize) {
   const Address input = planner.dense_input(0).address;
-  const Epilogue epilogue(planner, Epilogue::Host::kPlain);
+  const Epilogue epilogue(planner, {});
   const int64_t length = epilogue.columns();
   const int64_t rows = element_count(planner.extents()) / length;
   constexpr int64_t kStaysInCache = 2048;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/cpu/planner.h"
+#include "compiler/rewrite.h"
 
 namespace weft::cpu {
 
@@ -33,6 +34,8 @@ void plan(Planner& planner, const PackedMatMul& matmul);
 void plan(Planner& planner, const DirectConvolution& direct);
 void plan(Planner& planner, const WinogradConvolution& winograd);
 void plan(Planner& planner, const DepthwiseConvolution& depthwise);
+void plan(Planner& planner, const TransformFilter& transform);
+void plan(Planner& planner, const Resample& resample);
 void plan(Planner& planner, const CompiledRecurrence& recurrence);
 
 // Products are replaced beforehand by Operations on packed weights. Packing is a node like any other, so it is folded
@@ -41,7 +44,12 @@ void plan(Planner& planner, const CompiledRecurrence& recurrence);
 prim::Value select_matmul(const prim::Value& node, const Machine& machine);
 prim::Value select_convolution(const prim::Value& node, const Machine& machine);
 
-// Steps that others build on.
+/// Null unless the node's input is an Interpolate that can be done in the same pass.
+prim::Value select_resample(const prim::Value& node, const Readers& readers);
+
+// What steps share.
+
+Reducer find_reducer(const Kernels& kernels, prim::Reduction reduction, DataType type);
 
 /// Between views of equal extents.
 void add_copy(Planner& planner, const View& from, const View& to);

@@ -1,6 +1,8 @@
 // Winograd's minimal filtering for 3x3 convolutions at stride 1. A square tile of `side` outputs takes (side + 2)^2
 // products where direct sums take 9 side^2: a quarter as many for a side of 4, in return for four times the weights.
 #include <array>
+#include <cmath>
+#include <optional>
 #include <utility>
 
 #include "backends/cpu/steps/convolution.h"
@@ -16,24 +18,25 @@ namespace {
 
 constexpr int64_t kTaps = 3;
 constexpr int64_t kMaxSide = 4;
+constexpr int64_t kMostTiles = 48;  // in a block
+constexpr int64_t kSliceChannels = 32;
 
 constexpr int64_t positions_of(int64_t side) { return (side + kTaps - 1) * (side + kTaps - 1); }
 
-/// The side of the cheapest tile, or 0 for direct sums. The batch isn't known yet, and is taken to be 1.
-int64_t choose_side(const Shape& result, int64_t channels, int64_t columns) {
+/// The side of the cheapest tile, or 0 for direct sums.
+int64_t choose_side(int64_t images, int64_t height, int64_t width, int64_t channels, int64_t columns, bool is_kept) {
   constexpr double kRowsToHideWeights = 20;  // with fewer, a product waits for its weights to come from memory
-  constexpr double kTransformCost = 16;      // of one element, in multiply-adds
-  constexpr int64_t kLargeMap = 64;
-  const int64_t height = result[1].constant().value_or(kLargeMap);
-  const int64_t width = result[2].constant().value_or(kLargeMap);
+  constexpr double kRowsToTransformWeights = 6;
+  constexpr double kTransformCost = 16;  // of one element, in multiply-adds
   const double transforms = kTransformCost * (1 / static_cast<double>(channels) + 1 / static_cast<double>(columns));
 
   int64_t best = 0;
-  double least = kTaps * kTaps * std::max(static_cast<double>(height * width), kRowsToHideWeights);
+  double least = kTaps * kTaps * std::max(static_cast<double>(images * height * width), kRowsToHideWeights);
   for (const int64_t side : {2, 4}) {
-    const auto tiles = static_cast<double>(ceil_div(height, side) * ceil_div(width, side));
-    const double cost =
-        static_cast<double>(positions_of(side)) * (std::max(tiles, kRowsToHideWeights) + tiles * transforms);
+    const auto tiles = static_cast<double>(images * ceil_div(height, side) * ceil_div(width, side));
+    const double rows =
+        is_kept ? std::max(tiles, kRowsToHideWeights) : tiles + kRowsToTransformWeights * std::ceil(tiles / kMostTiles);
+    const double cost = static_cast<double>(positions_of(side)) * (rows + tiles * transforms);
     if (cost >= least) continue;
     least = cost;
     best = side;
@@ -41,39 +44,26 @@ int64_t choose_side(const Shape& result, int64_t channels, int64_t columns) {
   return best;
 }
 
-/// The [positions, 9] matrix that takes a filter to the tile's positions: G x G, where a row of G evaluates a
-/// polynomial at one of the points and divides by Lagrange's denominator. The last point is infinity.
-Tensor filter_transform(int64_t side) {
-  const std::vector<double> points = side == 2 ? std::vector<double>{0, 1, -1}
-                                               : std::vector<double>{0, kNearPoint, -kNearPoint, kFarPoint, -kFarPoint};
-  std::vector<std::array<double, kTaps>> g;
-  for (const double point : points) {
-    double denominator = 1;
-    for (const double other : points) denominator *= other == point ? 1 : point - other;
-    g.push_back({1 / denominator, point / denominator, point * point / denominator});
-  }
-  g.push_back({0, 0, 1});
-
-  std::vector<Number> entries;
-  for (const auto& down : g) {
-    for (const auto& across : g) {
-      for (int tap = 0; tap < kTaps * kTaps; ++tap) entries.emplace_back(down[tap / kTaps] * across[tap % kTaps]);
-    }
-  }
-  return Tensor::of(DataType::kFloat32, {positions_of(side), kTaps * kTaps}, entries);
+bool suits_winograd(const prim::Conv& conv, int64_t channels) {
+  constexpr std::array<int64_t, 2> kOnes = {1, 1};
+  const auto& [window, groups] = conv;
+  return window.size == std::array{kTaps, kTaps} && window.strides == kOnes && window.dilations == kOnes &&
+         groups == 1 && channels >= kLineFloats;
 }
 
 class WinogradStep {
  public:
-  WinogradStep(Planner& planner, const prim::Window& window, int64_t side, bool narrowed)
+  /// Without `transformed` weights, each block makes them as it goes.
+  WinogradStep(Planner& planner, const prim::Window& window, int64_t side, std::optional<Address> transformed,
+               bool narrowed)
       : kernels_(&planner.kernels()),
         side_(side),
         windows_(read_windows(planner, planner.dense_input(0), slides(planner, window)[0], slides(planner, window)[1],
                               planner.input(0).extents[3])),
         patches_(windows_),
-        weights_(planner.dense_input(1).address),
-        direct_weights_(planner.dense_input(2).address),
-        epilogue_(planner, Epilogue::Host::kFinishes),
+        weights_(transformed),
+        direct_weights_(planner.dense_input(1).address),
+        epilogue_(planner, {.finishes = true, .has_stride = true}),
         panels_(*kernels_, packed_rows(whole_depth(windows_.channels, narrowed)), epilogue_.columns()),
         direct_panels_(*kernels_, kTaps * kTaps * windows_.channels, epilogue_.columns()) {
     for (Slide* slide : {&patches_.down, &patches_.across}) {
@@ -85,7 +75,7 @@ class WinogradStep {
   }
 
   [[nodiscard]] int64_t scratch_bytes() const {
-    const int64_t floats = positions_of(side_) * (input_stride_ + product_stride_);
+    const int64_t floats = positions_of(side_) * (input_stride_ + product_stride_ + slice_stride_);
     const int64_t pointers = (positions_of(side_) + 1) * block_tiles_;
     return epilogue_.scratch_bytes() + positions_of(side_) * narrowed_bytes_ +
            floats * static_cast<int64_t>(sizeof(float)) + pointers * static_cast<int64_t>(sizeof(float*));
@@ -99,7 +89,8 @@ class WinogradStep {
       std::byte* narrowed = scratch + epilogue_.scratch_bytes();
       auto* inputs = reinterpret_cast<float*>(narrowed + positions_of(side_) * narrowed_bytes_);
       float* products = inputs + positions_of(side_) * input_stride_;
-      auto** rows = reinterpret_cast<const float**>(products + positions_of(side_) * product_stride_);
+      float* slice = products + positions_of(side_) * product_stride_;
+      auto** rows = reinterpret_cast<const float**>(slice + positions_of(side_) * slice_stride_);
       const float** pixels = rows + block_tiles_;
 
       patches_(frame, first, count, pixels);
@@ -120,7 +111,8 @@ class WinogradStep {
       }
       const int64_t end_panel = panels_.count() * (group + 1) / panel_groups_;
       for (int64_t panel = panels_.count() * group / panel_groups_; panel < end_panel; ++panel) {
-        multiply(frame, jobs, panel);
+        weights_ ? multiply(frame.at<float>(*weights_), jobs, panel)
+                 : transform_and_multiply(frame, jobs, panel, slice);
         for (int64_t tile = 0; tile < count; ++tile) {
           write_tile(frame, first + tile, panel, products + tile * panels_.padded_columns(0), scratch);
         }
@@ -136,7 +128,7 @@ class WinogradStep {
   // itself.
   void divide(const Machine& machine) {
     constexpr int64_t kFewestTiles = 24;
-    constexpr int64_t kMostTiles = 48;
+
     row_stride_ = round_up(windows_.channels, kLineFloats);
     const int64_t tile_bytes =
         positions_of(side_) * (row_stride_ + panels_.padded_columns(0)) * static_cast<int64_t>(sizeof(float));
@@ -150,12 +142,13 @@ class WinogradStep {
     block_tiles_ = ceil_div(tiles_, blocks_);
     input_stride_ = spread(block_tiles_ * row_stride_);
     product_stride_ = spread(block_tiles_ * panels_.padded_columns(0));
+    if (!weights_) slice_stride_ = spread(kSliceChannels * panels_.padded_columns(0));
   }
 
-  void multiply(const Frame& frame, Jobs& jobs, int64_t panel) const {
+  void multiply(const float* transformed, Jobs& jobs, int64_t panel) const {
     const int64_t positions = positions_of(side_);
     const auto weights = [&](int64_t position, int64_t of_panel) {
-      return frame.at<float>(weights_) + position * panels_.size() + panels_.offset(of_panel);
+      return transformed + position * panels_.size() + panels_.offset(of_panel);
     };
     for (int64_t position = 0; position < positions; ++position) {
       const int64_t next_panel = position + 1 < positions ? panel : (panel + 1) % panels_.count();
@@ -165,6 +158,31 @@ class WinogradStep {
       job.upcoming = weights((position + 1) % positions, next_panel);
       job.upcoming_size = panels_.depth() * panels_.padded_columns(next_panel);
       kernels_->multiply(job);
+    }
+  }
+
+  /// The direct weights are a quarter as many to fetch from memory, which about pays for transforming them.
+  void transform_and_multiply(const Frame& frame, Jobs& jobs, int64_t panel, float* slice) const {
+    const int64_t channels = windows_.channels;
+    const int64_t width = panels_.padded_columns(panel);
+    const int64_t tap_stride = channels * width;
+    const float* filter = frame.at<float>(direct_weights_) + direct_panels_.offset(panel);
+    for (int64_t first = 0; first < channels; first += kSliceChannels) {
+      const int64_t depth = std::min(kSliceChannels, channels - first);
+      kernels_->winograd_filter({side_, filter + first * width, tap_stride, depth * width, slice, slice_stride_});
+      const float* next =
+          first + depth < channels ? filter + (first + depth) * width : filter + kTaps * kTaps * tap_stride;
+      for (int64_t position = 0; position < positions_of(side_); ++position) {
+        PanelProduct& job = jobs[position];
+        job.a_offset = position * input_stride_ + first;
+        job.depth = depth;
+        job.b = slice + position * slice_stride_;
+        job.columns = panels_.columns(panel);
+        job.accumulates = first > 0;
+        job.upcoming = position < kTaps * kTaps ? next + position * tap_stride : nullptr;
+        job.upcoming_size = position < kTaps * kTaps ? kSliceChannels * width : 0;
+        kernels_->multiply(job);
+      }
     }
   }
 
@@ -180,7 +198,7 @@ class WinogradStep {
     const int64_t column = panels_.first_column(panel);
     const bool finite = kernels_->winograd_output(
         {side_, products, product_stride_, panels_.columns(panel), epilogue_.result(frame, pixel, column), rows,
-         width * epilogue_.columns(), pixels, epilogue_.columns(), epilogue_.finish(frame, pixel, column)});
+         width * epilogue_.stride(), pixels, epilogue_.stride(), epilogue_.finish(frame, pixel, column)});
     for (int64_t row = 0; row < rows; ++row) {
       if (!finite) sum_directly(frame, pixel + row * width, pixels, panel);
       epilogue_.complete(frame, pixel + row * width, pixels, column, panels_.columns(panel), scratch);
@@ -199,7 +217,7 @@ class WinogradStep {
                         .b = frame.at<float>(direct_weights_) + direct_panels_.offset(panel),
                         .columns = panels_.columns(panel),
                         .c = epilogue_.result(frame, pixel, column),
-                        .c_stride = epilogue_.columns(),
+                        .c_stride = epilogue_.stride(),
                         .finish = epilogue_.finish(frame, pixel, column)});
   }
 
@@ -207,42 +225,73 @@ class WinogradStep {
   int64_t side_;
   WindowReader windows_;  // of each output pixel
   WindowReader patches_;  // of each tile
-  Address weights_, direct_weights_;
+  std::optional<Address> weights_;
+  Address direct_weights_;
   Epilogue epilogue_;
   Panels panels_, direct_panels_;
   int64_t tiles_ = 0, blocks_ = 1, block_tiles_ = 0, panel_groups_ = 1;
-  int64_t row_stride_ = 0, input_stride_ = 0, product_stride_ = 0;
+  int64_t row_stride_ = 0, input_stride_ = 0, product_stride_ = 0, slice_stride_ = 0;
   int64_t narrowed_bytes_ = 0;  // for each position
 };
 
-}  // namespace
-
-void plan(Planner& planner, const WinogradConvolution& winograd) {
-  WinogradStep step(planner, winograd.window, winograd.side, winograd.narrowed);
+void add_winograd(Planner& planner, WinogradStep step) {
   const int64_t scratch_bytes = step.scratch_bytes();
   planner.add_step(std::move(step), scratch_bytes);
 }
 
+}  // namespace
+
+void plan(Planner& planner, const WinogradConvolution& winograd) {
+  add_winograd(planner, {planner, winograd.window, winograd.side, planner.dense_input(2).address, winograd.narrowed});
+}
+
+bool plan_as_winograd(Planner& planner, const prim::Conv& conv) {
+  const Extents& result = planner.extents();
+  const int64_t channels = planner.input(0).extents[3];
+  if (!suits_winograd(conv, channels)) return false;
+  const int64_t side = choose_side(result[0], result[1], result[2], channels, result[3], false);
+  if (side != 0) add_winograd(planner, {planner, conv.window, side, std::nullopt, false});
+  return side != 0;
+}
+
+void plan(Planner& planner, const TransformFilter& transform) {
+  const Panels direct(planner.kernels(), kTaps * kTaps * transform.channels, transform.columns);
+  const Panels panels(planner.kernels(), transform.channels, transform.columns);
+  planner.add_step([=, kernel = planner.kernels().winograd_filter, from = planner.dense_input(0).address,
+                    to = planner.result().address](const Frame& frame) {
+    frame.parallel(panels.count(), [&](int64_t panel, std::byte*) {
+      const int64_t count = transform.channels * panels.padded_columns(panel);
+      kernel({transform.side, frame.at<float>(from) + direct.offset(panel), count, count,
+              frame.at<float>(to) + panels.offset(panel), panels.size()});
+    });
+  });
+}
+
+// The batch isn't known yet, and is taken to be 1.
 prim::Value winograd_convolution(const prim::Value& node, const Machine& machine) {
-  const Kernels& kernels = *machine.kernels;
-  constexpr std::array<int64_t, 2> kOnes = {1, 1};
-  const auto& [window, groups] = *node->as<prim::Conv>();
+  constexpr int64_t kLargeMap = 64;
+  constexpr int64_t kCheapToKeep = int64_t{1} << 20;  // weights
+  constexpr int64_t kPixelsWorthKeeping = 2048;
+  const prim::Conv& conv = *node->as<prim::Conv>();
   const prim::Value& filter = node->input(1);
-  if (window.size != std::array{kTaps, kTaps} || window.strides != kOnes || window.dilations != kOnes) return nullptr;
-  if (groups != 1 || !filter->is_fixed()) return nullptr;
+  if (!filter->is_fixed()) return nullptr;
   const int64_t channels = filter->shape()[2].evaluate({});
   const int64_t columns = filter->shape()[3].evaluate({});
-  const int64_t side = channels < kLineFloats || columns == 0 ? 0 : choose_side(node->shape(), channels, columns);
-  if (side == 0) return nullptr;
-
-  const prim::Value taps = prim::reshape(filter, {kTaps * kTaps, channels * columns});
-  const prim::Value transformed = select_matmul(prim::matmul(prim::constant(filter_transform(side)), taps), machine);
-  prim::Value weights = pack(prim::reshape(transformed, {positions_of(side), channels, columns}), 1, kernels);
+  if (!suits_winograd(conv, channels) || columns == 0) return nullptr;
+  const std::optional<int64_t> height = node->shape()[1].constant();
+  const std::optional<int64_t> width = node->shape()[2].constant();
+  const int64_t side = choose_side(1, height.value_or(kLargeMap), width.value_or(kLargeMap), channels, columns, true);
   const bool narrowed =
       !node->is_fixed() && channels <= kMaxNarrowDepth && gains_from_narrowing(machine, 1, channels, columns);
-  if (narrowed) weights = narrow_packed(weights, whole_depth(channels, true), columns, kernels);
-  return replace(node, WinogradConvolution{window, side, narrowed},
-                 {node->input(0), weights, pack(filter, 0, kernels)});
+  const bool keeps = narrowed || positions_of(side) * channels * columns <= kCheapToKeep ||
+                     height.value_or(0) * width.value_or(0) >= kPixelsWorthKeeping;
+  if (side == 0 || !keeps) return nullptr;
+
+  const prim::Value packed = pack(filter, 0, *machine.kernels);
+  const Shape shape = {positions_of(side), Panels(*machine.kernels, channels, columns).size()};
+  prim::Value weights = make(TransformFilter{side, channels, columns}, {packed}, {DataType::kFloat32, shape});
+  if (narrowed) weights = narrow_packed(weights, whole_depth(channels, true), columns, *machine.kernels);
+  return replace(node, WinogradConvolution{conv.window, side, narrowed}, {node->input(0), packed, weights});
 }
 
 }  // namespace weft::cpu
