@@ -31,17 +31,23 @@ class SlidingWindow {
                            const Access& access, Sums& sums) const {
     if (line == nullptr) return;
     Floats weights[kTaps];
-    WEFTNN_UNROLL for (int tap = 0; tap < kTaps; ++tap) weights[tap] = access.load(filter + tap * band.stride);
+    WEFTNN_UNROLL for (int tap = 0; tap < kTaps; ++tap) weights[tap] = held(access.load(filter + tap * band.stride));
     const float* from = line + first_ * band.stride + channel;
-    const uint32_t inside = opaque(inside_);
-    WEFTNN_UNROLL for (int column = 0; column < kSpan; ++column, from = opaque(from + band.stride)) {
-      if (HWY_UNLIKELY((inside & 1U << column) == 0)) continue;
-      const Floats value = access.load(from);
-      WEFTNN_UNROLL for (int p = 0; p < kPixels; ++p) {
-        const int tap = column - p * kStride;
-        if (tap >= 0 && tap < kTaps) sums[p] = MulAdd(value, weights[tap], sums[p]);
+    const auto add_columns = [&](uint32_t inside) WEFTNN_INLINE {
+      WEFTNN_UNROLL for (int column = 0; column < kSpan; ++column, from = opaque(from + band.stride)) {
+        if (HWY_UNLIKELY((inside & 1U << column) == 0)) continue;
+        const Floats value = held(access.load(from));
+        WEFTNN_UNROLL for (int p = 0; p < kPixels; ++p) {
+          const int tap = column - p * kStride;
+          if (tap >= 0 && tap < kTaps) sums[p] = MulAdd(value, weights[tap], sums[p]);
+        }
       }
-    }
+    };
+    // Only the outer columns are usually in doubt, and then the tests of the others can go.
+    constexpr int kOuter = kTaps / 2;
+    constexpr uint32_t kInner = (1U << (kSpan - kOuter - kStride)) - (1U << kOuter);
+    const uint32_t inside = opaque(inside_);
+    return (inside & kInner) == kInner ? add_columns(inside | kInner) : add_columns(inside);
   }
 
  private:

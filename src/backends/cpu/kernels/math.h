@@ -14,6 +14,7 @@ inline constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 /// exp rounds to 0 below the one and to infinity above the other.
 inline constexpr float kExpUnderflow = -104;
 inline constexpr float kExpOverflow = 89;
+inline constexpr float kLog2E = 1.44269504F;
 // ln 2 in two parts. The first has 9 bits, so its product with any exponent is exact.
 inline constexpr float kLn2High = 0.693359375F;
 inline constexpr float kLn2Low = -2.12194440e-4F;
@@ -52,8 +53,7 @@ struct Exponential {
 
 /// For x = high + low, kept apart where their sum would round away digits that matter. |x| is at most 170.
 HWY_INLINE Exponential split_exp(Floats x, Floats high, const Floats* low = nullptr) {
-  constexpr float kRounder = 12582912;  // 1.5 * 2^23: adding it leaves no fraction
-  const Floats n = Sub(MulAdd(x, splat(1.44269504F), splat(kRounder)), splat(kRounder));
+  const Floats n = Sub(MulAdd(x, splat(kLog2E), splat(kRounder)), splat(kRounder));
   Floats r = NegMulAdd(n, splat(kLn2High), high);
   if (low != nullptr) r = Add(r, *low);
   r = NegMulAdd(n, splat(kLn2Low), r);
@@ -62,19 +62,29 @@ HWY_INLINE Exponential split_exp(Floats x, Floats high, const Floats* low = null
   return {n, MulAdd(Mul(r, r), series, r)};
 }
 
-/// exp(x) for x up to kExpOverflow, and 0 below `floor`.
-HWY_INLINE Floats exp_of_bounded(Floats x, float floor = kExpUnderflow) {
+/// exp(x) for x up to kExpOverflow.
+HWY_INLINE Floats exp_of_bounded(Floats x) {
   const Exponential e = split_exp(x, x);
   // Zeroing comes before scaling, since a result that underflows costs some processors a hundred cycles.
-  const auto vanishes = Lt(x, splat(floor));
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  return Floats{_mm512_maskz_scalef_ps(Not(vanishes).raw, Add(e.excess, splat(1)).raw, e.n.raw)};
-#else
+  const auto vanishes = Lt(x, splat(kExpUnderflow));
   return times_power_of_two(IfThenZeroElse(vanishes, Add(e.excess, splat(1))), IfThenZeroElse(vanishes, e.n));
-#endif
 }
 
 HWY_INLINE Floats exp(Floats x) { return exp_of_bounded(clamp(x, splat(-kInfinity), splat(kExpOverflow))); }
+
+/// exp(x) * 2^offset as two factors, within 9e-08. This is quicker than `exp`, and is for quotients, in which the
+/// offset cancels. It must keep the power of two from 2^-126 to 2^128, which is infinity.
+struct OffsetExponential {
+  Floats power, rest;
+};
+HWY_INLINE OffsetExponential offset_exp(Floats x, float offset) {
+  const Floats rounder = splat(kRounder + 127 + offset);  // which leaves a float's exponent in the low bits
+  const Floats rounded = MulAdd(x, splat(kLog2E), rounder);
+  const Floats n = Sub(rounded, rounder);
+  const Floats r = NegMulAdd(n, splat(kLn2Low), NegMulAdd(n, splat(kLn2High), x));
+  return {BitCast(kF32, ShiftLeft<23>(BitCast(kI32, rounded))),
+          polynomial(r, 1.F, 0.9999997F, 0.4999915F, 0.16667637F, 0.041897964F, 0.0082903085F)};
+}
 
 /// exp(x) - 1, for x up to 88.
 HWY_INLINE Floats expm1_of_moderate(Floats x) {
@@ -113,8 +123,11 @@ HWY_INLINE Floats tanh(Floats x) {
 }
 
 HWY_INLINE Floats sigmoid(Floats x) {
-  const Floats e = exp_of_bounded(Neg(Abs(x)));
-  return Div(IfThenElse(Lt(x, Zero(kF32)), e, splat(1)), Add(e, splat(1)));
+  constexpr float kRoundsToOne = 20;
+  constexpr float kGivesInfinity = 116.5;
+  const Floats one = splat(0x1p-40F);  // so that the denominator is finite while the result is subnormal
+  const OffsetExponential e = offset_exp(clamp(Neg(x), splat(-kRoundsToOne), splat(kGivesInfinity)), -40);
+  return Div(one, MulAdd(e.power, e.rest, one));
 }
 
 HWY_INLINE Floats hard_swish(Floats x) {

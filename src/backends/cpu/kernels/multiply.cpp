@@ -33,14 +33,21 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefet
       WEFTNN_UNROLL for (int v = 0; v < kVectors; ++v) body(sums[r][v], r, v);
     }
   };
+  // The same, with the row of `matrix`, which is laid out like c.
+  const auto for_sums_in = [&](auto* matrix, auto body) WEFTNN_INLINE {
+    const int64_t stride = opaque(product.c_stride);
+    matrix += row * stride;
+    WEFTNN_UNROLL for (int r = 0; r < kRows; ++r, matrix = opaque(matrix + stride)) {
+      WEFTNN_UNROLL for (int v = 0; v < kVectors; ++v) body(sums[r][v], r, v, matrix);
+    }
+  };
   const Finish& finish = product.finish;
-  const int64_t stride = product.c_stride;
-  float* c = product.c + row * stride;
 
   // What the products are added to: first if they are floats, and last if they are integers.
   const auto with_start = [&](auto combine) WEFTNN_INLINE {
     if (product.accumulates) {
-      for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = combine(load(c + r * stride, v), r, v); });
+      for_sums_in(product.c,
+                  [&](Floats& sum, int r, int v, const float* c) WEFTNN_INLINE { sum = combine(load(c, v), r, v); });
     } else if (finish.bias != nullptr) {
       for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = combine(load(finish.bias, v), r, v); });
     } else {
@@ -55,7 +62,7 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefet
 
   const float* b = product.b + (kNarrow ? kVectors * kLanes : 0);
   Prefetch prefetch = shared_prefetch;
-  for (int64_t segment = 0; segment < product.segments; ++segment) {
+  for (int64_t segment = 0; segment < product.segments; ++segment, b = opaque(b)) {
     const float* a[kRows];
     WEFTNN_UNROLL for (int r = 0; r < kRows; ++r) a[r] = product.a[segment * product.rows + row + r];
     const int64_t end = product.a_offset + product.depth;
@@ -81,17 +88,16 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefet
     });
   }
   if (finish.addend != nullptr) {
-    const float* addend = finish.addend + row * stride;
-    for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = Add(sum, load(addend + r * stride, v)); });
+    for_sums_in(finish.addend,
+                [&](Floats& sum, int, int v, const float* addend) WEFTNN_INLINE { sum = Add(sum, load(addend, v)); });
   }
   if (finish.clamps) {
     const Floats low = splat(finish.low);
     const Floats high = splat(finish.high);
     for_sums([&](Floats& sum, int, int) WEFTNN_INLINE { sum = clamp(sum, low, high); });
   }
-  for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE {
-    float* to = c + r * stride + v * kLanes;
-    return v + 1 < kVectors ? StoreU(sum, kF32, to) : last.store(sum, to);
+  for_sums_in(product.c, [&](Floats& sum, int, int v, float* c) WEFTNN_INLINE {
+    return v + 1 < kVectors ? StoreU(sum, kF32, c + v * kLanes) : last.store(sum, c + v * kLanes);
   });
 }
 

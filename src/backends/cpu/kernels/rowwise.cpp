@@ -21,7 +21,8 @@ template <int kRows>
 HWY_NOINLINE void exponentiate(const Softmax job, int64_t first, float* factors) {
   constexpr float kLogOfTiny = -69;
   constexpr int64_t kBlock = 64 * kLanes;  // summing block by block keeps rounding errors from piling up
-  const float floor = job.factors != nullptr ? kLogOfTiny : kExpUnderflow;
+  const Floats floor = splat(job.factors != nullptr ? kLogOfTiny : kExpUnderflow);
+  const float offset = job.factors != nullptr ? 0 : 32;  // only the last factor makes a result subnormal
   const Floats scale = splat(job.scale);
   const Floats lowest = splat(-kInfinity);
   const float* input = job.input + first * job.stride;
@@ -54,7 +55,9 @@ HWY_NOINLINE void exponentiate(const Softmax job, int64_t first, float* factors)
       Floats weights[kRows];
       for_rows([&](int r) WEFTNN_INLINE {
         const Floats score = Mul(access.load(scores + r * job.stride + block + i), pending_scale);
-        weights[r] = exp_of_bounded(Sub(score, highest[r]), floor);
+        const Floats x = Sub(score, highest[r]);
+        const OffsetExponential e = offset_exp(x, offset);
+        weights[r] = IfThenZeroElse(Lt(x, floor), Mul(e.power, e.rest));
       });
       for_rows([&](int r) WEFTNN_INLINE {
         access.store(weights[r], output + r * job.stride + block + i);

@@ -47,6 +47,14 @@ HWY_INLINE T opaque(T value) {
   return value;
 }
 
+/// `vector`, in a register. The compiler would otherwise load it again for each instruction that reads it.
+HWY_INLINE Floats held(Floats vector) {
+#if HWY_ARCH_X86
+  asm("" : "+v"(vector.raw));
+#endif
+  return vector;
+}
+
 /// Access to whole vectors. Code that is generic over this and Part handles a row's body and its end alike.
 template <typename T>
 struct Whole {
@@ -132,9 +140,12 @@ HWY_INLINE Floats add_pair_products(Floats a, Floats b, Floats sum) {
 #endif
 }
 
+/// 1.5 * 2^23: adding it leaves no fraction.
+inline constexpr float kRounder = 12582912;
+
 /// NearestInt for values within 2^22.
 HWY_INLINE Vector<int32_t> nearest_in_range(Floats x) {
-  const Floats rounder = splat(12582912);  // 1.5 * 2^23: adding it leaves no fraction
+  const Floats rounder = splat(kRounder);
   return Sub(BitCast(kI32, Add(x, rounder)), BitCast(kI32, rounder));
 }
 
