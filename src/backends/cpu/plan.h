@@ -99,6 +99,24 @@ class Frame {
   int64_t ring_lines_ = 0;
 };
 
+/// Hands out parts of a thread's scratch memory. Given none, it only adds up their sizes.
+class Carver {
+ public:
+  explicit Carver(std::byte* scratch) : scratch_(scratch) {}
+
+  template <typename T = float>
+  T* take(int64_t count) {
+    std::byte* part = scratch_ != nullptr ? scratch_ + bytes_ : nullptr;
+    bytes_ += round_up(count * static_cast<int64_t>(sizeof(T)), kMaxVectorBytes);
+    return reinterpret_cast<T*>(part);
+  }
+  [[nodiscard]] int64_t bytes() const { return bytes_; }
+
+ private:
+  std::byte* scratch_;
+  int64_t bytes_ = 0;
+};
+
 using Step = std::function<void(const Frame&)>;
 
 /// A graph at concrete sizes: what to run, and where each buffer lives.

@@ -26,6 +26,7 @@ struct Finish {
 struct PanelProduct {
   const float* const* a;  ///< Segment s of row r starts at a[s * rows + r] + a_offset.
   int64_t a_offset = 0;
+  int64_t a_step = 1;  ///< Within a segment.
   int64_t rows;
   int64_t segments = 1;
   int64_t depth;             ///< The length of a segment.
@@ -125,16 +126,34 @@ struct Reducer {
   void (*grid)(const GridReduction&);
 };
 
-struct Softmax {
+/// Multiplies each row by a factor of its own. The output may be the input.
+struct RowScaling {
   const float* input;
-  float* output;  ///< May be the input.
-  int64_t rows, stride, length;
-  float scale = 1;
-  const float* mask = nullptr;  ///< Added after scaling.
-  int64_t mask_stride = 0;
-  /// For attention. If set, each row's last factor goes here, to be applied to the shorter row that it is about to
-  /// give. Results under 1e-30 then become 0, since subnormals would slow that product down.
-  float* factors = nullptr;
+  int64_t input_stride;
+  float* output;
+  int64_t output_stride, rows, length;
+  const float* factors;
+};
+
+/// What an online softmax knows of each query in a panel.
+struct alignas(kMaxVectorBytes) QueryStatistics {
+  static constexpr int kMaxQueries = 64;
+
+  float highest[kMaxQueries], total[kMaxQueries];
+  float correction[kMaxQueries];  ///< What sums from earlier blocks must be multiplied by.
+  float share[kMaxQueries];       ///< What they must be multiplied by at the end.
+  float step[kMaxQueries];        ///< Of the block's weights, if those are narrowed.
+};
+/// Turns the scores of some keys into weights, in place.
+struct ScoreBlock {
+  float* scores;  ///< [keys][stride], in whole vectors.
+  int64_t keys, queries, stride;
+  float scale;
+  const float* mask;  ///< If not null, it is added after scaling.
+  int64_t mask_stride;
+  bool mask_has_queries;  ///< Otherwise each key has one value.
+  bool is_first, narrows;
+  QueryStatistics* statistics;
 };
 
 /// Each of `count` outputs is a weighted sum of `taps` inputs. Inputs and outputs are runs of `length` floats.
@@ -185,8 +204,10 @@ struct Kernels {
   bool (*winograd_output)(const WinogradOutput&);
   void (*interpolate)(const Interpolation&);
   void (*interpolate_lanes)(const LaneInterpolation&);
-  void (*softmax)(const Softmax&);
-  void (*scale_rows)(float* first, int64_t rows, int64_t stride, int64_t length, const float* factors);
+  void (*weigh_scores)(const ScoreBlock&);
+  void (*scale_rows)(const RowScaling&);
+  /// The output may be the input.
+  void (*softmax)(const float* input, float* output, int64_t rows, int64_t length);
   void (*normalize)(const float* input, float* output, int64_t rows, int64_t length, float epsilon);
 
   /// For the working types: float32 and the 32-bit and 64-bit integers. Comparisons give, and kWhere takes, 0 or 1 in

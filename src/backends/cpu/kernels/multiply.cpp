@@ -60,13 +60,17 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefet
     with_start([](Floats start, int, int) WEFTNN_INLINE { return start; });
   }
 
+  if (finish.addend != nullptr) {
+    for_sums_in(finish.addend, [](Floats&, int, int v, const float* addend)
+                                   WEFTNN_INLINE { __builtin_prefetch(addend + v * kLanes); });
+  }
   const float* b = product.b + (kNarrow ? kVectors * kLanes : 0);
   Prefetch prefetch = shared_prefetch;
   for (int64_t segment = 0; segment < product.segments; ++segment, b = opaque(b)) {
     const float* a[kRows];
     WEFTNN_UNROLL for (int r = 0; r < kRows; ++r) a[r] = product.a[segment * product.rows + row + r];
-    const int64_t end = product.a_offset + product.depth;
-    for (int64_t k = product.a_offset; k < end; ++k, b += kVectors * kLanes) {
+    const float* end = b + product.depth * kVectors * kLanes;
+    for (int64_t k = product.a_offset; b < end; k += product.a_step, b += kVectors * kLanes) {
       constexpr int kLines = prefetches(kVectors);
       WEFTNN_UNROLL for (int line = 0; line < kLines; ++line, prefetch.next += prefetch.step) {
         __builtin_prefetch(prefetch.next, 0, 2);

@@ -9,11 +9,6 @@ HWY_BEFORE_NAMESPACE();
 namespace weft::cpu::WEFTNN_ISA {
 namespace {
 
-// In steps. Rounding kMaxNarrowDepth elements adds at most 64 to each. A row's norm also bounds its elements.
-constexpr float kRowNorm = 32700;
-constexpr float kColumnNorm = 65400;
-constexpr float kLargestElement = 32700;
-
 /// Whether a sum of squares has neither overflowed nor lost its terms to underflow.
 HWY_INLINE auto is_trusty(Floats squares) { return And(Gt(squares, splat(1e-30F)), Lt(squares, splat(1e30F))); }
 
@@ -89,9 +84,7 @@ void narrow_panel(const float* panel, int64_t depth, int64_t width, float* narro
     Store(step, kF32, narrowed + column);
     const Floats factor = Div(splat(1), step);
     for (int64_t k = 0; k < depth; k += 2) {
-      const auto low = And(nearest_in_range(Mul(row(k), factor)), Set(kI32, 0xFFFF));
-      const auto high = ShiftLeft<16>(nearest_in_range(Mul(row(k + 1), factor)));
-      Store(BitCast(kF32, Or(low, high)), kF32, narrowed + (1 + k / 2) * width + column);
+      Store(pair_of(row(k), row(k + 1), factor), kF32, narrowed + (1 + k / 2) * width + column);
     }
   }
 }

@@ -16,79 +16,65 @@ HWY_INLINE int64_t band_rows(int64_t length) {
   return larger(smaller(kStaysInCache / length, kBand), 1);
 }
 
-/// All of a softmax but its last factors, for kRows rows abreast.
 template <int kRows>
-HWY_NOINLINE void exponentiate(const Softmax job, int64_t first, float* factors) {
-  constexpr float kLogOfTiny = -69;
+HWY_NOINLINE void softmax_abreast(const float* input, float* output, int64_t length) {
   constexpr int64_t kBlock = 64 * kLanes;  // summing block by block keeps rounding errors from piling up
-  const Floats floor = splat(job.factors != nullptr ? kLogOfTiny : kExpUnderflow);
-  const float offset = job.factors != nullptr ? 0 : 32;  // only the last factor makes a result subnormal
-  const Floats scale = splat(job.scale);
+  constexpr float kOffset = 32;            // so that only the last factor can make a result subnormal
   const Floats lowest = splat(-kInfinity);
-  const float* input = job.input + first * job.stride;
-  float* output = job.output + first * job.stride;
   const auto for_rows = [](auto body) WEFTNN_INLINE { WEFTNN_UNROLL for (int r = 0; r < kRows; ++r) body(r); };
 
   // A NaN may be lost here, but it still reaches the sum.
   Floats highest[kRows];
   for_rows([&](int r) WEFTNN_INLINE { highest[r] = lowest; });
-  for_vectors(job.length, [&](int64_t i, const auto& access) WEFTNN_INLINE {
+  for_vectors(length, [&](int64_t i, const auto& access) WEFTNN_INLINE {
     for_rows([&](int r) WEFTNN_INLINE {
-      Floats score = Mul(access.load(input + r * job.stride + i), scale);
-      if (job.mask != nullptr) {
-        score = Add(score, access.load(job.mask + (first + r) * job.mask_stride + i));
-        access.store(score, output + r * job.stride + i);
-      }
-      highest[r] = Max(highest[r], access.filled(score, lowest));
+      highest[r] = Max(highest[r], access.filled(access.load(input + r * length + i), lowest));
     });
   });
   for_rows([&](int r) WEFTNN_INLINE { highest[r] = MaxOfLanes(kF32, highest[r]); });
 
-  const float* scores = job.mask != nullptr ? output : input;
-  const Floats pending_scale = job.mask != nullptr ? splat(1) : scale;
   Floats totals[kRows];
   for_rows([&](int r) WEFTNN_INLINE { totals[r] = Zero(kF32); });
-  for (int64_t block = 0; block < job.length; block += kBlock) {
+  for (int64_t block = 0; block < length; block += kBlock) {
     Floats sums[kRows];
     for_rows([&](int r) WEFTNN_INLINE { sums[r] = Zero(kF32); });
-    for_vectors(smaller(job.length - block, kBlock), [&](int64_t i, const auto& access) WEFTNN_INLINE {
+    for_vectors(smaller(length - block, kBlock), [&](int64_t i, const auto& access) WEFTNN_INLINE {
       Floats weights[kRows];
       for_rows([&](int r) WEFTNN_INLINE {
-        const Floats score = Mul(access.load(scores + r * job.stride + block + i), pending_scale);
-        const Floats x = Sub(score, highest[r]);
-        const OffsetExponential e = offset_exp(x, offset);
-        weights[r] = IfThenZeroElse(Lt(x, floor), Mul(e.power, e.rest));
+        const Floats x = Sub(access.load(input + r * length + block + i), highest[r]);
+        const OffsetExponential e = offset_exp(x, kOffset);
+        weights[r] = IfThenZeroElse(Lt(x, splat(kExpUnderflow)), Mul(e.power, e.rest));
       });
       for_rows([&](int r) WEFTNN_INLINE {
-        access.store(weights[r], output + r * job.stride + block + i);
+        access.store(weights[r], output + r * length + block + i);
         sums[r] = Add(sums[r], access.filled(weights[r], Zero(kF32)));
       });
     });
     for_rows([&](int r) WEFTNN_INLINE { totals[r] = Add(totals[r], sums[r]); });
   }
-  for_rows([&](int r) WEFTNN_INLINE { factors[r] = 1 / GetLane(SumOfLanes(kF32, totals[r])); });
+  float shares[kRows];
+  for_rows([&](int r) WEFTNN_INLINE { shares[r] = 1 / GetLane(SumOfLanes(kF32, totals[r])); });
+  scale_rows({output, length, output, length, kRows, length, shares});
 }
 
 }  // namespace
 
-void scale_rows(float* first, int64_t rows, int64_t stride, int64_t length, const float* factors) {
-  for (int64_t row = 0; row < rows; ++row) {
-    float* values = first + row * stride;
-    const Floats factor = splat(factors[row]);
-    for_vectors(length, [&](int64_t i, const auto& access)
-                            WEFTNN_INLINE { access.store(Mul(access.load(values + i), factor), values + i); });
+void scale_rows(const RowScaling& shared_job) {
+  const RowScaling job = shared_job;  // so that no store can be thought to change it
+  for (int64_t row = 0; row < job.rows; ++row) {
+    const Floats factor = splat(job.factors[row]);
+    for_vectors(job.length, [&](int64_t i, const auto& access) WEFTNN_INLINE {
+      access.store(Mul(access.load(job.input + row * job.input_stride + i), factor),
+                   job.output + row * job.output_stride + i);
+    });
   }
 }
 
-void softmax(const Softmax& job) {
-  for (int64_t row = 0; row < job.rows; row += kAbreast) {
-    float own_factors[kAbreast];
-    float* factors = job.factors != nullptr ? job.factors + row : own_factors;
-    const int64_t rows = smaller(job.rows - row, kAbreast);
-    if (rows == kAbreast) exponentiate<kAbreast>(job, row, factors);
-    for (int64_t r = 0; r < rows % kAbreast; ++r) exponentiate<1>(job, row + r, factors + r);
-    if (job.factors == nullptr) scale_rows(job.output + row * job.stride, rows, job.stride, job.length, factors);
-  }
+void softmax(const float* input, float* output, int64_t rows, int64_t length) {
+  int64_t row = 0;
+  for (; row + kAbreast <= rows; row += kAbreast)
+    softmax_abreast<kAbreast>(input + row * length, output + row * length, length);
+  for (; row < rows; ++row) softmax_abreast<1>(input + row * length, output + row * length, length);
 }
 
 void normalize(const float* input, float* output, int64_t rows, int64_t length, float epsilon) {

@@ -149,6 +149,18 @@ HWY_INLINE Vector<int32_t> nearest_in_range(Floats x) {
   return Sub(BitCast(kI32, Add(x, rounder)), BitCast(kI32, rounder));
 }
 
+// What narrow.cpp scales to, in steps. Rounding kMaxNarrowDepth elements adds at most 64 to each. A row's norm also
+// bounds its elements.
+inline constexpr float kRowNorm = 32700;
+inline constexpr float kColumnNorm = 65400;
+inline constexpr float kLargestElement = 32700;
+
+/// Each lane holds `low` and `high` times `factor`, as 16-bit integers.
+HWY_INLINE Floats pair_of(Floats low, Floats high, Floats factor) {
+  const auto rounded = [&](Floats x) WEFTNN_INLINE { return BitCast(kI32, MulAdd(x, factor, splat(kRounder))); };
+  return BitCast(kF32, Or(And(rounded(low), Set(kI32, 0xFFFF)), ShiftLeft<16>(rounded(high))));
+}
+
 /// Stores a sum that already has its bias at `output + at`, with the rest of the Finish.
 template <typename Access>
 HWY_INLINE void store_finished(Floats sum, const Finish& finish, float* output, int64_t at, const Access& access) {

@@ -1,4 +1,5 @@
-// Attention a band of queries at a time, so that the scores never leave the cache. Heads are read where they lie.
+// Attention for a panel of queries at a time, which meets the keys in blocks. The scores are kept as [key][query], stay
+// in the first-level cache, and go through an online softmax. Heads are read where they lie.
 #include <array>
 #include <span>
 #include <utility>
@@ -10,181 +11,190 @@
 namespace weft::cpu {
 namespace {
 
-constexpr int64_t kBand = 24;
-constexpr int64_t kSliceRows = 128;
+constexpr int64_t kBlockKeys = 128;
 
 /// A matrix for each head.
 struct Matrices {
-  Matrices(const View& view, std::span<const int64_t> heads)
-      : address(view.address),
-        offsets(view.batch_offsets(heads)),
-        stride(view.extents[heads.size()] == 1 ? 0 : view.strides[heads.size()]) {}
+  Matrices(const View& all, std::span<const int64_t> heads)
+      : one(trailing_axes(all, static_cast<int>(heads.size()))), offsets(all.batch_offsets(heads)) {}
 
-  [[nodiscard]] float* row(const Frame& frame, int64_t head, int64_t index = 0) const {
-    return frame.at<float>(address) + offsets[head] + index * stride;
+  [[nodiscard]] int64_t stride(int axis) const { return one.extents[axis] == 1 ? 0 : one.strides[axis]; }
+  [[nodiscard]] float* at(const Frame& frame, int64_t head, int64_t row = 0, int64_t column = 0) const {
+    return frame.at<float>(one.address) + offsets[head] + row * stride(0) + column * stride(1);
   }
 
-  Address address;
+  View one;
   Extents offsets;
-  int64_t stride;
 };
 
-/// The keys or the values, as the right side of a product. A thread packs one head's at a time into its own `memory`.
-class RightSide {
+View with_last_axes_swapped(const View& view) {
+  Axes order = axis_range(0, view.rank());
+  std::swap(order.end()[-1], order.end()[-2]);
+  return view.transposed(order);
+}
+
+/// The mask as [..., key, query], with the queries next to each other unless they all have the same.
+View mask_by_keys(Planner& planner) {
+  const View mask = with_last_axes_swapped(planner.input(3));
+  if (mask.has_dense_rows() || mask.strides.back() == 0) return mask;
+  View dense = planner.temporary(mask.type, mask.extents);
+  add_copy(planner, mask, dense);
+  return dense;
+}
+
+class AttentionStep {
  public:
-  RightSide(const Planner& planner, const View& view, std::span<const int64_t> heads, int64_t query_count)
+  AttentionStep(Planner& planner, const View& result, std::span<const int64_t> heads, float scale)
       : kernels_(&planner.kernels()),
-        matrices_(view, heads),
-        packer_(*kernels_, trailing_axes(view, static_cast<int>(heads.size()))),
-        depth_(packer_.panels().depth()),
-        columns_(view.extents.back()),
-        narrowed_(query_count >= 4 * kBand && depth_ <= kMaxNarrowDepth &&
-                  gains_from_narrowing(planner.machine(), 1, depth_, view.extents.back())),
-        panels_(*kernels_, packed_rows(whole_depth(depth_, narrowed_)), view.extents.back()) {}
-
-  [[nodiscard]] int64_t size() const { return packer_.panels().size(); }
-  [[nodiscard]] int64_t columns() const { return columns_; }
-  [[nodiscard]] int64_t memory_floats() const {
-    const int64_t left_floats = narrowed_left_bytes(kBand, depth_) / byte_size(DataType::kFloat32);
-    return narrowed_ ? round_up(panels_.size(), kLineFloats) + std::max(size(), left_floats) : size();
+        queries_(with_last_axes_swapped(planner.input(0)), heads),
+        keys_(with_last_axes_swapped(planner.input(1)), heads),
+        values_(planner.input(2), heads),
+        result_(result, heads),
+        scale_(scale),
+        depth_(keys_.one.extents[1]),
+        key_count_(keys_.one.extents[0]),
+        columns_(values_.one.extents[1]),
+        narrowed_(queries_.one.extents[1] >= kFewestNarrowed && depth_ <= kMaxNarrowDepth &&
+                  gains_from_narrowing(planner.machine(), 1, depth_, key_count_)),
+        query_packer_(*kernels_, queries_.one),
+        value_packer_(*kernels_, values_.one),
+        key_copy_(*kernels_, keys_.one, {{}, DataType::kFloat32, keys_.one.extents, {depth_, 1}}),
+        blocks_(slice_evenly(key_count_, kBlockKeys, narrowed_)),
+        value_panels_(*kernels_, packed_rows(blocks_), columns_) {
+    if (planner.node().inputs().size() > 3) mask_.emplace(mask_by_keys(planner), heads);
   }
 
-  void pack(const Frame& frame, int64_t head, float* memory) const {
-    if (!narrowed_) return packer_.pack(matrices_.row(frame, head), memory);
-    packer_.pack(matrices_.row(frame, head), spare(memory));
-    for (int64_t panel = 0; panel < panels_.count(); ++panel) {
-      kernels_->narrow_panel(spare(memory) + packer_.panels().offset(panel), depth_, panels_.padded_columns(panel),
-                             memory + panels_.offset(panel));
-    }
-  }
-
-  void multiply(const float* a, int64_t a_stride, int64_t rows, float* memory, float* c, int64_t c_stride) const {
-    std::array<const float*, kBand> table;
-    for (int64_t row = 0; row < rows; ++row) table[row] = a + row * a_stride;
-    PanelProduct job = {.a = table.data(), .rows = rows, .depth = depth_, .c_stride = c_stride};
-    if (narrowed_) narrow_left_side(*kernels_, job, reinterpret_cast<std::byte*>(spare(memory)));
-    // A slice of a panel stays in the first-level cache for all of the band's tiles.
-    const int64_t depth = job.depth;
-    const int64_t slice = narrowed_ ? depth : kSliceRows;
-    for (int64_t panel = 0; panel < panels_.count(); ++panel) {
-      job.columns = panels_.columns(panel);
-      job.c = c + panels_.first_column(panel);
-      for (job.a_offset = 0; job.a_offset == 0 || job.a_offset < depth; job.a_offset += slice) {
-        job.b = memory + panels_.offset(panel, job.a_offset);
-        job.depth = std::min(slice, depth - job.a_offset);
-        job.accumulates = job.a_offset > 0;
-        job.upcoming_size = job.depth * panels_.padded_columns(panel);
-        job.upcoming = job.b + job.upcoming_size;
-        kernels_->multiply(job);
-      }
-    }
-  }
-
- private:
-  /// For the panels before they are narrowed, and then for the left side.
-  float* spare(float* memory) const { return memory + round_up(panels_.size(), kLineFloats); }
-
-  const Kernels* kernels_;
-  Matrices matrices_;
-  Packer packer_;
-  int64_t depth_, columns_;
-  bool narrowed_;
-  Panels panels_;
-};
-
-struct AttentionStep {
-  const Kernels* kernels;
-  Matrices queries, result;
-  RightSide keys, values;
-  std::optional<Matrices> mask;
-  int64_t query_count, key_count;
-  float scale;
-  int64_t pieces;  // of each head's queries
-
-  [[nodiscard]] int64_t scratch_floats() const {
-    return kBand * spread(key_count) + keys.memory_floats() + values.memory_floats();
-  }
+  [[nodiscard]] int64_t scratch_bytes() const { return carve(nullptr).bytes; }
 
   void operator()(const Frame& frame) const {
-    const int64_t cost = (query_count / pieces + kBand) * (keys.size() + values.size()) / 8;
-    frame.parallel_ranges(std::ssize(result.offsets) * pieces, cost,
+    const Panels& panels = query_packer_.panels();
+    const int64_t cost = key_count_ * (depth_ + columns_) * panels.padded_columns(0) / 8;
+    frame.parallel_ranges(std::ssize(result_.offsets) * panels.count(), cost,
                           [&](int64_t first, int64_t end, std::byte* scratch) {
-                            attend(frame, first, end, reinterpret_cast<float*>(scratch));
+                            const Memory memory = carve(scratch);
+                            for (int64_t item = first; item < end; ++item) {
+                              if (item == first || item % panels.count() == 0)
+                                pack_head(frame, item / panels.count(), memory);
+                              attend(frame, item / panels.count(), item % panels.count(), memory);
+                            }
                           });
   }
 
-  void attend(const Frame& frame, int64_t first, int64_t end, float* scores) const {
-    const int64_t stride = spread(key_count);
-    float* packed_keys = scores + kBand * stride;
-    float* packed_values = packed_keys + keys.memory_floats();
-    for (int64_t item = first; item < end; ++item) {
-      const int64_t head = item / pieces;
-      const int64_t piece = item % pieces;
-      if (item == first || piece == 0) {
-        keys.pack(frame, head, packed_keys);
-        values.pack(frame, head, packed_values);
-      }
-      const int64_t end_row = query_count * (piece + 1) / pieces;
-      for (int64_t row = query_count * piece / pieces; row < end_row; row += kBand) {
-        const int64_t rows = std::min(kBand, end_row - row);
-        keys.multiply(queries.row(frame, head, row), queries.stride, rows, packed_keys, scores, stride);
-        std::array<float, kBand> factors;
-        kernels->softmax({.input = scores,
-                          .output = scores,
-                          .rows = rows,
-                          .stride = stride,
-                          .length = key_count,
-                          .scale = scale,
-                          .mask = mask ? mask->row(frame, head, row) : nullptr,
-                          .mask_stride = mask ? mask->stride : 0,
-                          .factors = factors.data()});
-        values.multiply(scores, stride, rows, packed_values, result.row(frame, head, row), result.stride);
-        kernels->scale_rows(result.row(frame, head, row), rows, result.stride, values.columns(), factors.data());
-      }
+ private:
+  static constexpr int64_t kFewestNarrowed = 64;  // queries, to pay for narrowing the keys and values
+
+  /// One thread's.
+  struct Memory {
+    float *keys, *key_steps, *values, *queries, *scores, *sums;
+    float* wide;  // for anything that is about to be narrowed
+    int64_t bytes;
+  };
+
+  [[nodiscard]] int64_t key_stride() const { return narrowed_ ? pairs_stride(depth_) : depth_; }
+
+  [[nodiscard]] Memory carve(std::byte* scratch) const {
+    Carver carver(scratch);
+    const int64_t width = query_packer_.panels().padded_columns(0);
+    return {carver.take(key_count_ * key_stride()),
+            carver.take(key_count_),
+            carver.take(value_panels_.size()),
+            carver.take((depth_ + 1) * width),
+            carver.take(kBlockKeys * width),
+            carver.take(width * columns_),
+            carver.take(narrowed_ ? std::max({key_count_ * depth_, value_packer_.panels().size(), depth_ * width}) : 0),
+            carver.bytes()};
+  }
+
+  void pack_head(const Frame& frame, int64_t head, const Memory& memory) const {
+    key_copy_.run(keys_.at(frame, head), narrowed_ ? memory.wide : memory.keys);
+    for (int64_t key = 0; narrowed_ && key < key_count_; key += kBlockKeys) {
+      const int64_t count = std::min(kBlockKeys, key_count_ - key);
+      kernels_->narrow_rows({rows_of(memory.wide + key * depth_, depth_, count).data(), 0, count, 1, depth_,
+                             memory.keys + key * key_stride(), key_stride(), memory.key_steps + key});
+    }
+    value_packer_.pack(values_.at(frame, head), narrowed_ ? memory.wide : memory.values);
+    for (int64_t panel = 0; narrowed_ && panel < value_panels_.count(); ++panel) {
+      narrow_slices(*kernels_, blocks_, value_panels_.padded_columns(panel),
+                    memory.wide + value_packer_.panels().offset(panel), memory.values + value_panels_.offset(panel));
     }
   }
-};
 
-/// The mask, with an element for each key.
-View full_width_mask(Planner& planner, int64_t key_count) {
-  const View& mask = planner.input_with_dense_rows(3);
-  if (mask.extents.back() == key_count) return mask;
-  Extents extents = mask.extents;
-  extents.back() = key_count;
-  View wide = planner.temporary(mask.type, extents);
-  add_copy(planner, mask.broadcast(extents), wide);
-  return wide;
-}
+  void attend(const Frame& frame, int64_t head, int64_t panel, const Memory& memory) const {
+    const int64_t first_query = query_packer_.panels().first_column(panel);
+    const int64_t queries = query_packer_.panels().columns(panel);
+    const int64_t width = query_packer_.panels().padded_columns(panel);
+    query_packer_.pack_panel(queries_.at(frame, head), narrowed_ ? memory.wide : memory.queries, panel);
+    if (narrowed_) kernels_->narrow_panel(memory.wide, depth_, width, memory.queries);
+
+    const auto halved = [&](int64_t depth) { return narrowed_ ? ceil_div(depth, 2) : depth; };
+    const auto key_rows = rows_of(memory.keys, key_stride(), blocks_[0].depth);
+    const auto score_columns = rows_of(memory.scores, 1, queries);
+    QueryStatistics statistics;
+    for (const Slice& block : blocks_) {
+      const bool is_first = block.offset == 0;
+      kernels_->multiply({.a = key_rows.data(),
+                          .a_offset = block.offset * key_stride(),
+                          .rows = block.depth,
+                          .depth = halved(depth_),
+                          .b = memory.queries,
+                          .columns = width,
+                          .c = memory.scores,
+                          .c_stride = width,
+                          .upcoming = memory.values + value_panels_.offset(0, block.first_row),
+                          .upcoming_size = block.rows * value_panels_.padded_columns(0),
+                          .row_steps = narrowed_ ? memory.key_steps + block.offset : nullptr});
+      kernels_->weigh_scores({memory.scores, block.depth, queries, width, scale_,
+                              mask_ ? mask_->at(frame, head, block.offset, first_query) : nullptr,
+                              mask_ ? mask_->stride(0) : 0, mask_ && mask_->stride(1) != 0, is_first, narrowed_,
+                              &statistics});
+      if (!is_first)
+        kernels_->scale_rows({memory.sums, columns_, memory.sums, columns_, queries, columns_, statistics.correction});
+      for (int64_t part = 0; part < value_panels_.count(); ++part) {
+        kernels_->multiply({.a = score_columns.data(),
+                            .a_step = width,
+                            .rows = queries,
+                            .depth = halved(block.depth),
+                            .b = memory.values + value_panels_.offset(part, block.first_row),
+                            .columns = value_panels_.columns(part),
+                            .c = memory.sums + value_panels_.first_column(part),
+                            .c_stride = columns_,
+                            .accumulates = !is_first,
+                            .upcoming = memory.keys + (block.offset + block.depth) % key_count_ * key_stride(),
+                            .upcoming_size = block.depth * key_stride(),
+                            .row_steps = narrowed_ ? statistics.step : nullptr});
+      }
+    }
+    kernels_->scale_rows({memory.sums, columns_, result_.at(frame, head, first_query), result_.stride(0), queries,
+                          columns_, statistics.share});
+  }
+
+  static std::array<const float*, kBlockKeys> rows_of(const float* first, int64_t stride, int64_t count) {
+    std::array<const float*, kBlockKeys> rows;
+    for (int64_t row = 0; row < count; ++row) rows[row] = first + row * stride;
+    return rows;
+  }
+
+  const Kernels* kernels_;
+  Matrices queries_, keys_, values_, result_;  // [depth][query], [key][depth], [key][column] and [query][column]
+  std::optional<Matrices> mask_;
+  float scale_;
+  int64_t depth_, key_count_, columns_;
+  bool narrowed_;
+  Packer query_packer_, value_packer_;
+  StridedCopy key_copy_;
+  Slices blocks_;  // of keys
+  Panels value_panels_;
+};
 
 }  // namespace
 
 void plan(Planner& planner, const prim::Attention& attention) {
-  const int head_rank = planner.node().rank() - 2;
-  const std::span<const int64_t> heads = std::span(planner.extents()).first(head_rank);
-  const View& queries = planner.input_with_dense_rows(0);
-  const View& keys = planner.input(1);
-  const View& values = planner.input(2);
   const View& result = planner.result();
+  if (planner.input(1).extents.back() == 0) return add_fill(planner, 0, result);
   planner.reorder_result(false);
-  const int64_t query_count = queries.extents[head_rank];
-  const int64_t key_count = keys.extents.back();
-  if (key_count == 0) return add_fill(planner, 0, result);
-
-  std::optional<Matrices> mask;
-  if (planner.node().inputs().size() > 3) mask.emplace(full_width_mask(planner, key_count), heads);
-  const int64_t threads = planner.machine().threads;
-  const int64_t pieces = element_count(heads) % threads == 0 ? 1 : std::min(threads, ceil_div(query_count, kBand));
-  AttentionStep step = {&planner.kernels(),
-                        {queries, heads},
-                        {result, heads},
-                        {planner, keys, heads, query_count},
-                        {planner, values, heads, query_count},
-                        std::move(mask),
-                        query_count,
-                        key_count,
-                        static_cast<float>(attention.scale),
-                        pieces};
-  const int64_t scratch_bytes = byte_size(DataType::kFloat32, Extents{step.scratch_floats()});
+  AttentionStep step(planner, result, std::span(result.extents).first(result.rank() - 2),
+                     static_cast<float>(attention.scale));
+  const int64_t scratch_bytes = step.scratch_bytes();
   planner.add_step(std::move(step), scratch_bytes);
 }
 

@@ -29,8 +29,7 @@ StridedCopy Packer::copy_of(const Kernels& kernels, const View& matrix, int64_t 
   return {kernels, matrix, packed};
 }
 
-void Packer::pack_panel(const float* matrix, float* packed, int64_t panel) const {
-  float* to = packed + panels_.offset(panel);
+void Packer::pack_panel(const float* matrix, float* to, int64_t panel) const {
   if (panels_.columns(panel) < panels_.padded_columns(panel)) {
     std::fill_n(to, panels_.depth() * panels_.padded_columns(panel), 0.0F);
   }
@@ -45,13 +44,13 @@ void plan(Planner& planner, const Pack& /*pack*/) {
   planner.add_step([=, from = source.address, to = planner.result().address](const Frame& frame) {
     const Panels& panels = packer.panels();
     const int64_t count = panels.count();
-    frame.parallel_ranges(std::ssize(offsets) * count, panels.size() / count,
-                          [&](int64_t first, int64_t end, std::byte*) {
-                            for (int64_t i = first; i < end; ++i) {
-                              packer.pack_panel(frame.at<float>(from) + offsets[i / count],
-                                                frame.at<float>(to) + i / count * panels.size(), i % count);
-                            }
-                          });
+    frame.parallel_ranges(
+        std::ssize(offsets) * count, panels.size() / count, [&](int64_t first, int64_t end, std::byte*) {
+          for (int64_t i = first; i < end; ++i) {
+            packer.pack_panel(frame.at<float>(from) + offsets[i / count],
+                              frame.at<float>(to) + i / count * panels.size() + panels.offset(i % count), i % count);
+          }
+        });
   });
 }
 

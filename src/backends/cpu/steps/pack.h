@@ -44,9 +44,9 @@ class Packer {
   Packer(const Kernels& kernels, const View& matrix);
 
   [[nodiscard]] const Panels& panels() const { return panels_; }
-  void pack_panel(const float* matrix, float* packed, int64_t panel) const;
+  void pack_panel(const float* matrix, float* to, int64_t panel) const;
   void pack(const float* matrix, float* packed) const {
-    for (int64_t panel = 0; panel < panels_.count(); ++panel) pack_panel(matrix, packed, panel);
+    for (int64_t panel = 0; panel < panels_.count(); ++panel) pack_panel(matrix, packed + panels_.offset(panel), panel);
   }
 
  private:

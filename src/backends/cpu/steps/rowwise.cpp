@@ -16,8 +16,7 @@ void plan(Planner& planner, const prim::Softmax& /*softmax*/) {
   planner.add_step([=, output = result.address, rows = result.size() / length,
                     kernel = planner.kernels().softmax](const Frame& frame) {
     frame.parallel_ranges(rows, length * kCostPerElement, [&](int64_t first, int64_t end, std::byte*) {
-      kernel({frame.at<float>(input) + first * length, frame.at<float>(output) + first * length, end - first, length,
-              length});
+      kernel(frame.at<float>(input) + first * length, frame.at<float>(output) + first * length, end - first, length);
     });
   });
 }

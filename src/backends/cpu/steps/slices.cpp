@@ -10,6 +10,11 @@ namespace {
 
 constexpr int64_t kSliceDepth = 512;
 
+void append_pieces(Slices& slices, int64_t segment, int64_t depth, int64_t most) {
+  const int64_t step = round_up(ceil_div(depth, ceil_div(depth, most)), kLineFloats);
+  for (int64_t k = 0; k < depth; k += step) slices.push_back({segment, 1, k, std::min(step, depth - k)});
+}
+
 Slices with_packed_rows(Slices slices, bool narrowed) {
   int64_t row = 0;
   for (Slice& slice : slices) {
@@ -20,18 +25,12 @@ Slices with_packed_rows(Slices slices, bool narrowed) {
   return slices;
 }
 
-/// In floats, each of which holds a pair. The kernel stores whole vectors of halves.
-int64_t pairs_stride(int64_t depth) { return spread(ceil_div(depth + kLineFloats, 2)); }
-
 }  // namespace
 
 Slices slice_depth(int64_t segments, int64_t depth, bool narrowed) {
   Slices slices;
   if (depth > kSliceDepth) {
-    const int64_t step = round_up(ceil_div(depth, ceil_div(depth, kSliceDepth)), kLineFloats);
-    for (int64_t segment = 0; segment < segments; ++segment) {
-      for (int64_t k = 0; k < depth; k += step) slices.push_back({segment, 1, k, std::min(step, depth - k)});
-    }
+    for (int64_t segment = 0; segment < segments; ++segment) append_pieces(slices, segment, depth, kSliceDepth);
   } else {
     const int64_t step = ceil_div(segments, ceil_div(segments, kSliceDepth / std::max<int64_t>(depth, 1)));
     for (int64_t first = 0; first < segments; first += step) {
@@ -39,6 +38,19 @@ Slices slice_depth(int64_t segments, int64_t depth, bool narrowed) {
     }
   }
   return with_packed_rows(std::move(slices), narrowed);
+}
+
+Slices slice_evenly(int64_t depth, int64_t most, bool narrowed) {
+  Slices slices;
+  append_pieces(slices, 0, depth, most);
+  return with_packed_rows(std::move(slices), narrowed);
+}
+
+void narrow_slices(const Kernels& kernels, const Slices& slices, int64_t width, const float* panel, float* narrowed) {
+  for (const Slice& slice : slices) {
+    kernels.narrow_panel(panel, slice.segments * slice.depth, width, narrowed + slice.first_row * width);
+    panel += slice.segments * slice.depth * width;
+  }
 }
 
 Slices whole_depth(int64_t depth, bool narrowed) { return with_packed_rows({{0, 1, 0, depth}}, narrowed); }
@@ -54,17 +66,13 @@ void plan(Planner& planner, const Narrow& narrow) {
   const Panels wide(planner.kernels(), source.extents.back() / round_up(narrow.columns, planner.kernels().lanes),
                     narrow.columns);
   const int64_t count = wide.count();
-  planner.add_step([=, items = source.size() / wide.size() * count, kernel = planner.kernels().narrow_panel,
-                    from = source.address, to = planner.result().address](const Frame& frame) {
+  planner.add_step([=, items = source.size() / wide.size() * count, kernels = &planner.kernels(), from = source.address,
+                    to = planner.result().address](const Frame& frame) {
     frame.parallel_ranges(items, wide.size() / count, [&](int64_t first, int64_t end, std::byte*) {
       for (int64_t i = first; i < end; ++i) {
-        const int64_t width = wide.padded_columns(i % count);
-        const float* rows = frame.at<float>(from) + i / count * wide.size() + wide.offset(i % count);
-        for (const Slice& slice : narrow.slices) {
-          kernel(rows, slice.segments * slice.depth, width,
-                 frame.at<float>(to) + i / count * narrowed.size() + narrowed.offset(i % count, slice.first_row));
-          rows += slice.segments * slice.depth * width;
-        }
+        narrow_slices(*kernels, narrow.slices, wide.padded_columns(i % count),
+                      frame.at<float>(from) + i / count * wide.size() + wide.offset(i % count),
+                      frame.at<float>(to) + i / count * narrowed.size() + narrowed.offset(i % count));
       }
     });
   });
@@ -75,6 +83,9 @@ prim::Value narrow_packed(const prim::Value& packed, const Slices& slices, int64
   shape.back() = Panels(kernels, packed_rows(slices), columns).size();
   return make(Narrow{slices, columns}, {packed}, {DataType::kFloat32, std::move(shape)});
 }
+
+// The kernel stores whole vectors of halves.
+int64_t pairs_stride(int64_t depth) { return spread(ceil_div(depth + kLineFloats, 2)); }
 
 int64_t narrowed_left_bytes(int64_t rows, int64_t depth) {
   return round_up(rows * (pairs_stride(depth) * sizeof(float) + sizeof(float*) + sizeof(float)), kAlignment);
