@@ -37,7 +37,8 @@ auto parse_list(nb::handle value, std::string_view subject, ParseItem parse_item
 }
 
 inline Extents parse_extents(nb::handle value, std::string_view subject) {
-  return parse_list(value, subject, parse_integer);
+  const std::vector<int64_t> sizes = parse_list(value, subject, parse_integer);
+  return {sizes.begin(), sizes.end()};
 }
 
 /// Any mapping, such as a tokenizer's result or an .npz file, as a dict. `values` says what it should hold.

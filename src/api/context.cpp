@@ -126,7 +126,7 @@ void Context::write_tensor(const ContextTensor& tensor, std::span<const std::byt
   const std::shared_ptr<const Tensor> contents = tensor.use(this);
   if (!tensor.descriptor().writable) fail("the tensor was not created writable");
   check_buffer(contents->type(), contents->extents(), data.size());
-  std::ranges::copy(data, contents->data());
+  std::copy_n(data.data(), data.size(), contents->data());
 }
 
 void Context::read_tensor(const ContextTensor& tensor, std::span<std::byte> data) const {

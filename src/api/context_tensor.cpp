@@ -52,7 +52,7 @@ Tensor copy_tensor(DataType type, Extents extents, std::span<const std::byte> da
   check_dimensions(type, extents);
   check_buffer(type, extents, data.size());
   Tensor tensor(type, std::move(extents));
-  std::ranges::copy(data, tensor.data());
+  std::copy_n(data.data(), data.size(), tensor.data());
   return tensor;
 }
 

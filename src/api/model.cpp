@@ -26,10 +26,11 @@ void Model::save(ArchiveWriter& to) const {
 }
 
 std::vector<Tensor> Model::run(std::span<const NamedTensor> inputs) const {
-  std::vector<const NamedTensor*> matched;
+  constexpr size_t kFewPorts = 8;
+  SmallVector<const NamedTensor*, kFewPorts> matched;
   match_ports(signature_.inputs, "input", inputs, matched);
   std::vector<Extents> input_extents;
-  std::vector<const std::byte*> input_data;
+  SmallVector<const std::byte*, kFewPorts> input_data;
   for (size_t i = 0; i < matched.size(); ++i) {
     const Tensor& input = matched[i]->tensor;
     check_type(signature_.inputs[i], "input", input);
@@ -45,7 +46,7 @@ std::vector<Tensor> Model::run(std::span<const NamedTensor> inputs) const {
   }
 
   std::vector<Tensor> outputs;
-  std::vector<std::byte*> output_data;
+  SmallVector<std::byte*, kFewPorts> output_data;
   for (const Port& port : signature_.outputs) {
     outputs.push_back(recycler_->make(port.descriptor.type, evaluate(port.descriptor.shape, bindings)));
     output_data.push_back(outputs.back().data());

@@ -48,11 +48,11 @@ class Model {
 
 /// Fills `matched` with the items of `given` in the order of `ports`, which they must name once each. `role` is "input"
 /// or "output".
-template <typename Named>
-void match_ports(const std::vector<Port>& ports, std::string_view role, std::span<const Named> given,
-                 std::vector<const Named*>& matched) {
+template <typename Named, typename List>
+void match_ports(const std::vector<Port>& ports, std::string_view role, std::span<const Named> given, List& matched) {
   const auto listing = [&] { return text("{} {}", role == "input" ? "takes" : "gives", describe(ports)); };
-  matched.assign(ports.size(), nullptr);
+  matched.resize(ports.size());
+  std::ranges::fill(matched, nullptr);
   for (size_t i = 0; i < given.size(); ++i) {
     const std::string_view name = given[i].name;
     const bool in_order = i < ports.size() && ports[i].name == name;

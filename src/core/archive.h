@@ -171,15 +171,18 @@ struct Codec<T> {
   }
 };
 
-template <typename T>
-struct Codec<std::vector<T>> {
-  static void write(ArchiveWriter& to, const std::vector<T>& items) {
+template <typename List>
+  requires requires(List items) { items.pop_back(); }
+struct Codec<List> {
+  using T = typename List::value_type;
+
+  static void write(ArchiveWriter& to, const List& items) {
     to.write(items.size());
     for (const T& item : items) to.write(item);
   }
-  static std::vector<T> read(ArchiveReader& from) {
+  static List read(ArchiveReader& from) {
     const size_t count = from.read_count();
-    std::vector<T> items;
+    List items;
     items.reserve(count);
     while (items.size() < count) items.push_back(from.read<T>());
     return items;

@@ -8,6 +8,8 @@
 
 namespace weft {
 
+std::string to_string(const Extents& extents) { return text("[{}]", join(extents)); }
+
 std::string to_string(const Descriptor& descriptor) { return text("{}{}", descriptor.type, descriptor.shape); }
 
 Dim element_count(std::span<const Dim> shape) {

@@ -8,13 +8,14 @@
 
 #include "core/data_type.h"
 #include "core/dim.h"
+#include "core/small_vector.h"
 
 namespace weft {
 
 /// Symbolic sizes, as in a graph.
 using Shape = std::vector<Dim>;
 /// Concrete sizes or strides, as in a plan.
-using Extents = std::vector<int64_t>;
+using Extents = SmallVector<int64_t, 5>;
 /// Axis numbers, or a permutation of them.
 using Axes = std::vector<int>;
 
@@ -31,6 +32,8 @@ struct Descriptor {
   bool operator==(const Descriptor&) const = default;
 };
 
+/// As in `[1, 3]`.
+std::string to_string(const Extents& extents);
 /// As in `float32[batch, 3]`.
 std::string to_string(const Descriptor& descriptor);
 
@@ -61,16 +64,16 @@ Axes inverse(const Axes& permutation);
 Axes other_axes(const Axes& axes, int rank);
 
 /// items[axes[0]], items[axes[1]], ...
-template <typename T>
-std::vector<T> pick(const std::vector<T>& items, const Axes& axes) {
-  std::vector<T> picked;
+template <typename List>
+List pick(const List& items, const Axes& axes) {
+  List picked;
   picked.reserve(axes.size());
   for (const int axis : axes) picked.push_back(items[axis]);
   return picked;
 }
 
-template <typename T>
-std::vector<T> concatenated(std::vector<T> first, const std::vector<T>& second) {
+template <typename List>
+List concatenated(List first, const List& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }

@@ -23,8 +23,6 @@
 namespace weft {
 namespace {
 
-constexpr int64_t kHugePage = int64_t{2} << 20;
-
 /// The processors' worth of time that the container grants, or 0 if it sets no limit.
 int64_t container_quota() {
   int64_t quota = 0;
@@ -60,7 +58,7 @@ AllocatorScope::~AllocatorScope() { scoped_allocator = outer_; }
 
 std::shared_ptr<std::byte> allocate(int64_t bytes) {
   if (scoped_allocator != nullptr) return allocate_from(*scoped_allocator, bytes);
-  const bool huge = bytes >= 2 * kHugePage;
+  const bool huge = bytes >= kHugePage;
   const auto alignment = static_cast<std::align_val_t>(huge ? kHugePage : kAlignment);
   auto* memory = static_cast<std::byte*>(::operator new(bytes, alignment));
 #ifdef MADV_HUGEPAGE

@@ -13,6 +13,8 @@ namespace weft {
 /// A cache line, and the widest vector.
 inline constexpr int64_t kAlignment = 64;
 
+inline constexpr int64_t kHugePage = int64_t{2} << 20;
+
 /// Uninitialised memory, aligned to kAlignment. Large blocks ask for huge pages.
 std::shared_ptr<std::byte> allocate(int64_t bytes);
 

@@ -16,9 +16,6 @@ struct FileHold {
   void operator()(std::byte* /*memory*/) const {}
 };
 
-}  // namespace
-namespace {
-
 constexpr std::byte kNibble{0xF};
 
 int nibble_shift(int64_t index) { return index % 2 == 0 ? 0 : 4; }
@@ -55,9 +52,13 @@ void Tensor::read_into(std::byte* to, int64_t first, int64_t end) const {
   constexpr int64_t kPiece = int64_t{4} << 20;
   for (; first < end; first += kPiece) {
     const std::span<const std::byte> piece(data() + first, std::min(kPiece, end - first));
-    std::ranges::copy(piece, to + first);
+    std::copy_n(piece.data(), piece.size(), to + first);
     if (is_in_file()) file()->release(piece);
   }
+}
+
+void Tensor::release_pages() const {
+  if (is_in_file()) file()->release({data(), static_cast<size_t>(byte_size())});
 }
 
 Tensor Tensor::loaded() const {

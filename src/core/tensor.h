@@ -44,6 +44,8 @@ class Tensor {
   [[nodiscard]] bool is_in_file() const { return file() != nullptr; }
   /// Copies bytes [first, end) to the same place in `to`. Those in a file leave the process's memory as they are read.
   void read_into(std::byte* to, int64_t first, int64_t end) const;
+  /// Takes what has been read of it in a file out of the process's memory.
+  void release_pages() const;
   /// The same values, not in a file.
   [[nodiscard]] Tensor loaded() const;
 

@@ -81,10 +81,10 @@ std::string quoted(std::string_view string);
 /// On one line. Numbers must be finite.
 std::string print(const Value& value, std::string (*quote_string)(std::string_view) = quoted);
 
-template <typename Item>
-Value list_of(const std::vector<Item>& items) {
+template <typename Items>
+Value list_of(const Items& items) {
   List list;
-  for (const Item& item : items) list.push_back({item});
+  for (const auto& item : items) list.push_back({item});
   return {std::move(list)};
 }
 

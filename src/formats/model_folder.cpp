@@ -45,7 +45,7 @@ Tensor stored_tensor(DataType type, const Extents& extents, std::span<const std:
   constexpr size_t kLarge = 16384;
   if (file && bytes.size() >= kLarge) return Tensor::in_file(type, extents, file, bytes.data());
   Tensor tensor(type, extents);
-  std::ranges::copy(bytes, tensor.data());
+  std::copy_n(bytes.data(), bytes.size(), tensor.data());
   if (file) file->release(bytes);
   return tensor;
 }

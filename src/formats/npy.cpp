@@ -181,7 +181,7 @@ Tensor decode(std::string_view bytes) {
   if (header.fortran_order) {
     copy_from_fortran_order(data, tensor);
   } else {
-    std::ranges::copy(data, reinterpret_cast<char*>(tensor.data()));
+    std::copy_n(data.data(), data.size(), reinterpret_cast<char*>(tensor.data()));
   }
   if (header.big_endian) {
     const int64_t width = byte_size(header.type);

@@ -32,7 +32,7 @@ const Port& Signature::input(const std::string& name) const {
 
 Bindings Signature::bind(std::span<const Extents> input_extents) const {
   Bindings bindings;
-  std::vector<const Port*> bound_by;
+  SmallVector<const Port*, 8> bound_by;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Shape& shape = inputs[i].descriptor.shape;
     const Extents& extents = input_extents[i];

@@ -24,8 +24,8 @@ double quantile(const std::map<int, double>& histogram, double share) {
 /// The names of an operator's variants: its first operand's types, and the values of its choices.
 std::vector<std::string> variants(const Operator& op) {
   std::vector<std::string> names;
-  for (const DataType type :
-       concatenated<DataType>({kDataTypes.begin(), kDataTypes.end()}, {kPackedTypes.begin(), kPackedTypes.end()})) {
+  for (const DataType type : concatenated<std::vector<DataType>>({kDataTypes.begin(), kDataTypes.end()},
+                                                                 {kPackedTypes.begin(), kPackedTypes.end()})) {
     if (!op.operands.empty() && op.operands[0].types.contains(type)) names.push_back(text("{} {}", op.name, type));
   }
   for (const OptionSpec& option : op.options) {

@@ -89,6 +89,8 @@ class CpuBackend final : public Backend {
       offsets.push_back(checked_add(offsets.back(), round_up(bytes, kAlignment)));
     }
     const std::shared_ptr<std::byte> memory = allocate(offsets.back());
+    // Threads that met at a fresh huge page would each clear one, and all but one would be thrown away.
+    pool_->run(offsets.back() / kHugePage, [&](int64_t page, int) { memory.get()[page * kHugePage] = {}; });
     std::vector<Tensor> tensors;
     std::vector<std::byte*> buffers;
     for (size_t i = 0; i < fixed_values.size(); ++i) {

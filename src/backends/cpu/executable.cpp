@@ -61,7 +61,7 @@ void CpuExecutable::run(const Bindings& bindings, std::span<const std::byte* con
   for (size_t i = 0; i < plan.steps.size();) {
     const Plan::Source source = plan.sources[i];
     profiler->time(describe(source, schedule_, bindings), [&] {
-      for (; i < plan.steps.size() && plan.sources[i] == source; ++i) plan.steps[i](frame);
+      for (; i < plan.steps.size() && plan.sources[i] == source; ++i) plan.steps[i].run(frame);
     });
   }
 }

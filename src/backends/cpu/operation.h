@@ -3,7 +3,6 @@
 
 #include <string_view>
 #include <variant>
-#include <vector>
 
 #include "primitives/node.h"
 
@@ -14,7 +13,7 @@ struct Slice {
   int64_t first_segment, segments, offset, depth;
   int64_t first_row = 0, rows = 0;  ///< Of the packed weights.
 };
-using Slices = std::vector<Slice>;
+using Slices = SmallVector<Slice, 3>;
 
 /// [batch..., depth..., columns] as [batch..., Panels::size()].
 struct Pack {

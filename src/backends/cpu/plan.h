@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -117,7 +118,28 @@ class Carver {
   int64_t bytes_ = 0;
 };
 
-using Step = std::function<void(const Frame&)>;
+/// Starts to bring an object into the cache. A run's weights leave nothing else in there.
+inline void prefetch(const void* object, size_t bytes) {
+  for (size_t at = 0; at < bytes; at += kMaxVectorBytes) __builtin_prefetch(static_cast<const char*>(object) + at);
+}
+
+/// Any function of a Frame. Unlike a std::function, it can be prefetched.
+class Step {
+ public:
+  template <std::invocable<const Frame&> Work>
+  Step(Work work)
+      : work_(new Work(std::move(work)), [](const void* erased) { delete static_cast<const Work*>(erased); }),
+        call_([](const void* erased, const Frame& frame) { (*static_cast<const Work*>(erased))(frame); }),
+        bytes_(sizeof(Work)) {}
+
+  void run(const Frame& frame) const { call_(work_.get(), frame); }
+  void prefetch() const { cpu::prefetch(work_.get(), bytes_); }
+
+ private:
+  std::unique_ptr<const void, void (*)(const void*)> work_;
+  void (*call_)(const void*, const Frame&);
+  size_t bytes_;
+};
 
 /// A graph at concrete sizes: what to run, and where each buffer lives.
 struct Plan {
@@ -139,7 +161,10 @@ struct Plan {
   void locate(std::byte* arena, std::span<const std::byte* const> inputs, std::span<std::byte* const> outputs,
               std::span<std::byte*> addresses) const;
   void run(const Frame& frame) const {
-    for (const Step& step : steps) step(frame);
+    for (size_t i = 0; i < steps.size(); ++i) {
+      if (i + 1 < steps.size()) steps[i + 1].prefetch();
+      steps[i].run(frame);
+    }
   }
 
   std::vector<Step> steps;

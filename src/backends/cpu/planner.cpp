@@ -20,15 +20,24 @@ Plan Planner::plan(const Schedule& schedule, const Bindings& bindings, const Mac
 }
 
 Planner::Planner(const Schedule& schedule, const Bindings& bindings, const Machine& machine)
-    : schedule_(schedule), bindings_(bindings), machine_(machine), views_(schedule.entries.size()) {}
+    : schedule_(schedule), bindings_(bindings), machine_(machine), views_(schedule.entries.size()) {
+  plan_.buffers.reserve(views_.size());
+  blocks_.reserve(views_.size());
+  shapes_.reserve(schedule.shapes.size());
+  for (const Shape& shape : schedule.shapes) shapes_.push_back(evaluate(shape, bindings));
+}
 
 void Planner::plan_node() {
-  extents_ = evaluate(node().shape(), bindings_);
+  constexpr size_t kAhead = 8;
+  if (now_ + kAhead < schedule_.entries.size())
+    prefetch(schedule_.entries[now_ + kAhead].node.get(), sizeof(prim::Node));
+  extents_ = shapes_[schedule_.entries[now_].shape];
   if (byte_size(node().type(), extents_) == 0) {
     result();
   } else if (const auto* input = node().as<prim::Input>()) {
     views_[now_] = add_buffer({Home::kInput, static_cast<int64_t>(input->index)}, node().type(), extents_);
-  } else if (const auto* weights = node().as<prim::Constant>(); weights != nullptr && !weights->tensor.is_in_file()) {
+  } else if (const auto* weights = node().as<prim::Constant>();
+             weights != nullptr && (!weights->tensor.is_in_file() || is_only_packed())) {
     views_[now_] = constant(weights->tensor);
   } else if (node().is_view()) {
     views_[now_] = plan_view();
@@ -105,7 +114,7 @@ View Planner::reshaped_input(size_t index, const Extents& extents) {
 }
 
 bool Planner::can_overwrite(size_t input) const {
-  const std::vector<int>& inputs = schedule_.entries[now_].inputs;
+  const Schedule::Inputs& inputs = schedule_.entries[now_].inputs;
   const View& view = views_[inputs[input]];
   const auto shares_buffer = [&](int other) { return views_[other].address.buffer == view.address.buffer; };
   // In a chain, lines that one layer is done with may be yet to be read by another.
@@ -127,14 +136,22 @@ const View& Planner::result(std::optional<size_t> reusable) {
   return views_[now_] = temporary(node().type(), extents_);
 }
 
-const Schedule::Entry* Planner::sole_reader() const {
-  const Schedule::Entry& entry = schedule_.entries[now_];
-  const bool has_one = entry.readers == 1 && entry.last_reader < std::ssize(schedule_.entries);
-  return has_one ? &schedule_.entries[entry.last_reader] : nullptr;
+// Packing takes any alignment, so it can read a file in place.
+bool Planner::is_only_packed() const {
+  const Schedule::Entry* reader = schedule_.sole_reader(schedule_.entries[now_]);
+  while (reader != nullptr && reader->node->is<prim::Reshape, prim::Transpose>())
+    reader = schedule_.sole_reader(*reader);
+  const auto* native = reader != nullptr ? reader->node->as<prim::Native>() : nullptr;
+  return native != nullptr && (*native)->kind == Pack::kKind;
+}
+
+const prim::Constant* Planner::constant_behind(size_t index) const {
+  return schedule_.entries[schedule_.entries[schedule_.entries[now_].inputs[index]].storage].node->as<prim::Constant>();
 }
 
 std::optional<View> Planner::reorder_result(bool moves_last_axis) {
-  const auto* transpose = sole_reader() != nullptr ? sole_reader()->node->as<prim::Transpose>() : nullptr;
+  const Schedule::Entry* reader = schedule_.sole_reader(schedule_.entries[now_]);
+  const auto* transpose = reader != nullptr ? reader->node->as<prim::Transpose>() : nullptr;
   if (transpose == nullptr || (transpose->permutation.back() != node().rank() - 1) != moves_last_axis)
     return std::nullopt;
   views_[now_].strides = pick(dense_strides(pick(extents_, transpose->permutation)), inverse(transpose->permutation));
@@ -142,15 +159,15 @@ std::optional<View> Planner::reorder_result(bool moves_last_axis) {
 }
 
 std::optional<View> Planner::result_in_concat() {
-  const Schedule::Entry* reader = sole_reader();
+  const Schedule::Entry* reader = schedule_.sole_reader(schedule_.entries[now_]);
   const auto* concat = reader != nullptr ? reader->node->as<prim::Concat>() : nullptr;
   if (concat == nullptr || concat->axis != node().rank() - 1) return std::nullopt;
   View& whole = views_[schedule_.entries[now_].last_reader];
-  if (whole.extents.empty()) whole = temporary(node().type(), evaluate(reader->node->shape(), bindings_));
+  if (whole.extents.empty()) whole = temporary(node().type(), shapes_[reader->shape]);
   blocks_[whole.address.buffer].last_use = now_;
   int64_t start = 0;
-  for (auto part = reader->inputs.begin(); *part != now_; ++part)
-    start += size_of(schedule_.entries[*part].node->shape().back());
+  for (const int* part = reader->inputs.begin(); *part != now_; ++part)
+    start += shapes_[schedule_.entries[*part].shape].back();
   return views_[now_] = whole.sliced(concat->axis, start, extents_.back());
 }
 
@@ -210,7 +227,7 @@ void Planner::close_chain() {
     block.last_use = std::max(block.last_use, chain_end_);
   }
   for (size_t i = 1; i < layers.size(); ++i) blocks_[layers[i].input.buffer].bytes = 0;
-  plan_.steps.resize(plan_.steps.size() - layers.size());
+  plan_.steps.erase(plan_.steps.end() - std::ssize(layers), plan_.steps.end());
   plan_.sources.resize(plan_.steps.size());
   Chain chain(std::move(layers), machine_);
   const int64_t scratch_bytes = chain.scratch_bytes();

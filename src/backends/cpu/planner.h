@@ -32,6 +32,9 @@ class Planner {
   const View& input_with_dense_rows(size_t index);
   View reshaped_input(size_t index, const Extents& extents);
 
+  /// The constant that an input is a view of, or null.
+  [[nodiscard]] const prim::Constant* constant_behind(size_t index) const;
+
   /// Dense memory for the result. It takes over that of the `reusable` input if nothing else needs it.
   const View& result(std::optional<size_t> reusable = std::nullopt);
   [[nodiscard]] bool can_overwrite(size_t input) const;
@@ -55,7 +58,7 @@ class Planner {
  private:
   Planner(const Schedule& schedule, const Bindings& bindings, const Machine& machine);
 
-  [[nodiscard]] const Schedule::Entry* sole_reader() const;
+  [[nodiscard]] bool is_only_packed() const;
   void plan_node();
   View plan_view();
   void copy_entry(int entry, const View& to);
@@ -70,6 +73,7 @@ class Planner {
   Plan plan_;
   std::vector<ArenaBlock> blocks_;  // for each buffer
   std::vector<View> views_;         // for each entry
+  std::vector<Extents> shapes_;     // for each of the schedule's
   int now_ = 0;
   Extents extents_;
   std::vector<Layer> chain_;    // the last steps, which further layers may join

@@ -10,7 +10,7 @@ namespace weft::reference {
 namespace {
 
 /// One position for each axis.
-using Index = std::vector<int64_t>;
+using Index = Extents;
 
 /// Fills the result one element at a time. `trace` turns an index of the result into one of the input, which has the
 /// same rank. Where that lies outside the input, the element is `outside`.

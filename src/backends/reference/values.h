@@ -44,7 +44,7 @@ T magnitude(T x) {
 }
 
 /// Positions in a tensor's memory, in elements.
-using Offsets = std::vector<int64_t>;
+using Offsets = Extents;
 
 /// The offset of each element of a strided array, in row-major order.
 Offsets strided_offsets(const Extents& extents, const Extents& strides);

@@ -32,7 +32,14 @@ Values fold_constants(const Values& outputs, const Evaluator& evaluate) {
     for (Value& value : values) value = folded.at(value);
     return values;
   };
-  for (const Value& node : order) folded.try_emplace(node, with_inputs(node, replaced(node->inputs())));
+  for (const Value& node : order) {
+    if (folded.contains(node)) continue;
+    const Value same = with_inputs(node, replaced(node->inputs()));
+    const auto* source = same->is<Reshape>() && same->is_fixed() ? same->input()->as<Constant>() : nullptr;
+    folded.emplace(node, source == nullptr
+                             ? same
+                             : constant({node->type(), weft::evaluate(node->shape(), {}), source->tensor.memory()}));
+  }
   return replaced(outputs);
 }
 

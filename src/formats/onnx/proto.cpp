@@ -25,7 +25,7 @@ class Field {
   }
 
   // A repeated field may be packed or not, whatever the schema says.
-  void append_to(std::vector<int64_t>& items) const {
+  void append_to(Extents& items) const {
     if (!is_packed()) return items.push_back(integer());
     for (const int64_t item : as(pbf_wire_type::length_delimited).get_packed_int64()) items.push_back(item);
   }
@@ -53,9 +53,9 @@ void for_each_field(std::string_view message, Visitor visit) {
   for (protozero::pbf_reader reader(message.data(), message.size()); reader.next(); reader.skip()) visit(Field(reader));
 }
 
-template <typename T>
-std::vector<T> typed_data(const TensorProto& tensor, std::initializer_list<uint32_t> numbers) {
-  std::vector<T> items;
+template <typename List>
+List typed_data(const TensorProto& tensor, std::initializer_list<uint32_t> numbers) {
+  List items;
   try {
     for_each_field(tensor.encoded, [&](Field field) {
       if (std::ranges::count(numbers, field.number()) > 0) field.append_to(items);
@@ -133,7 +133,7 @@ AttributeProto parse_attribute(std::string_view message, int depth) {
   std::string_view tensor;
   std::string_view graph;
   std::vector<float> reals;
-  std::vector<int64_t> integers;
+  Extents integers;
   std::vector<std::string_view> strings;
   for_each_field(message, [&](Field field) {
     switch (field.number()) {
@@ -277,9 +277,9 @@ FunctionProto parse_function(std::string_view message) {
 
 }  // namespace
 
-std::vector<float> TensorProto::float_data() const { return typed_data<float>(*this, {4}); }
-std::vector<double> TensorProto::double_data() const { return typed_data<double>(*this, {10}); }
-std::vector<int64_t> TensorProto::integer_data() const { return typed_data<int64_t>(*this, {5, 7, 11}); }
+std::vector<float> TensorProto::float_data() const { return typed_data<std::vector<float>>(*this, {4}); }
+std::vector<double> TensorProto::double_data() const { return typed_data<std::vector<double>>(*this, {10}); }
+Extents TensorProto::integer_data() const { return typed_data<Extents>(*this, {5, 7, 11}); }
 
 void check_nesting(int depth) {
   constexpr int kMaxNesting = 32;

@@ -8,6 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "core/shape.h"
+
 namespace weft::onnx {
 
 struct SparseLayout;
@@ -21,7 +23,7 @@ struct TensorProto {
 
   std::string_view name;
   int64_t data_type = 0;
-  std::vector<int64_t> dims;
+  Extents dims;
   std::optional<std::string_view> raw_data;
   std::optional<External> external;
   /// For a SparseTensorProto, whose list of values is this tensor.
@@ -31,12 +33,12 @@ struct TensorProto {
   [[nodiscard]] std::vector<float> float_data() const;
   [[nodiscard]] std::vector<double> double_data() const;
   /// Whichever of int32_data, int64_data and uint64_data is set.
-  [[nodiscard]] std::vector<int64_t> integer_data() const;
+  [[nodiscard]] Extents integer_data() const;
 };
 
 struct SparseLayout {
   TensorProto indices;
-  std::vector<int64_t> dims;
+  Extents dims;
 };
 
 struct GraphProto;
@@ -45,8 +47,8 @@ using Subgraph = std::shared_ptr<const GraphProto>;
 struct AttributeProto {
   std::string_view name;
   /// std::monostate stands for the kinds that no converter reads.
-  std::variant<std::monostate, float, int64_t, std::string_view, TensorProto, Subgraph, std::vector<float>,
-               std::vector<int64_t>, std::vector<std::string_view>>
+  std::variant<std::monostate, float, int64_t, std::string_view, TensorProto, Subgraph, std::vector<float>, Extents,
+               std::vector<std::string_view>>
       value;
   std::string_view reference{};  ///< Within a function: the call's attribute that gives the value.
 };

@@ -45,7 +45,7 @@ Tensor decoded(const InnerType& type, const Extents& extents, Bytes bytes) {
   const auto from_bfloat16 = [](uint32_t upper_half) { return std::bit_cast<float>(upper_half << 16U); };
   Tensor tensor(type.storage, extents);
   switch (type.emulates) {
-    case Emulated::kNone: std::ranges::copy(bytes, tensor.data()); break;
+    case Emulated::kNone: std::copy_n(bytes.data(), bytes.size(), tensor.data()); break;
     case Emulated::kBfloat16: decode_each<uint16_t>(bytes, tensor, from_bfloat16); break;
     case Emulated::kDouble: decode_each<double>(bytes, tensor, [](double x) { return static_cast<float>(x); }); break;
     case Emulated::kInt16: decode_each<int16_t>(bytes, tensor, [](int32_t x) { return x; }); break;
@@ -67,8 +67,8 @@ Tensor from_bytes(const InnerType& type, const Extents& extents, Bytes bytes, co
 }
 
 /// Each item holds in its low bytes what raw_data would: an element, a short float's bits, or two 4-bit elements.
-template <typename T>
-Tensor from_items(const InnerType& type, const Extents& extents, const std::vector<T>& items) {
+template <typename List>
+Tensor from_items(const InnerType& type, const Extents& extents, const List& items) {
   const int64_t width = encoded_size(type, {});
   if (const int64_t needed = encoded_size(type, extents) / width; std::ssize(items) != needed) {
     fail(ErrorCode::kInvalidFile, "it has {} values, but {} takes {}", items.size(), describe_encoded(type, extents),

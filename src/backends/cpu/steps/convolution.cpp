@@ -73,7 +73,7 @@ void plan(Planner& planner, const DirectConvolution& direct) {
   const View image = merges ? with_side_padding(planner, across) : planner.dense_input(0);
   const int64_t depth = merges ? channels * std::exchange(across.taps, 1) : channels;
 
-  std::vector<Product::Part> parts;
+  Product::Parts parts;
   for (int64_t g = 0; g < conv.groups; ++g) parts.push_back({g * channels, g * filter.extents[1], 0, g * columns});
   planner.begin_layer(image, down, byte_size(filter.type, filter.extents));
   add_product(planner, {planner.extents()[0] * down.output * across.output, down.taps * across.taps, depth, columns,

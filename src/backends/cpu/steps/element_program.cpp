@@ -18,8 +18,7 @@ using prim::working_type;
 /// Kernels exist only for the working types. Narrower values are widened as they are read, and stay wide in registers.
 class ElementProgram::Compiler {
  public:
-  Compiler(ElementProgram& program, const Kernels& kernels, const prim::Expression& expression,
-           const std::vector<bool>& repeats)
+  Compiler(ElementProgram& program, const Kernels& kernels, const prim::Expression& expression, const Repeats& repeats)
       : program_(program), kernels_(kernels), expression_(expression), repeats_(repeats), values_(expression.size()) {}
 
   void compile() {
@@ -38,6 +37,8 @@ class ElementProgram::Compiler {
     DataType type;
     Number literal{};
   };
+
+  using Arguments = SmallVector<Value, 3>;
 
   /// An instruction's value, in its working type but rounded to its own.
   Value value_of(int index) {
@@ -58,7 +59,7 @@ class ElementProgram::Compiler {
     const DataType type = working_type(instruction.type);
     if (instruction.opcode == Opcode::kLiteral) return literal(instruction.literal, type);
     if (instruction.opcode == Opcode::kOperand) return operand(instruction);
-    std::vector<Value> arguments;
+    Arguments arguments;
     for (const int argument : instruction.used_arguments()) arguments.push_back(value_of(argument));
     if (instruction.opcode == Opcode::kCast) return cast(arguments[0], instruction.type);
     if (instruction.opcode == Opcode::kBitCast) {
@@ -99,7 +100,7 @@ class ElementProgram::Compiler {
     return {{Slot::Kind::kLiteral, static_cast<int>(program_.literals_.size()) - 1}, type, number};
   }
 
-  Value apply(Opcode opcode, const std::vector<Value>& arguments) {
+  Value apply(Opcode opcode, const Arguments& arguments) {
     constexpr int64_t kTranscendentalCost = 3;
     if (needs_float(opcode) || opcode == Opcode::kPow) program_.cost_ += kTranscendentalCost;
     return call(kernels_.map(opcode, arguments.back().type), arguments, arguments.back().type);
@@ -113,7 +114,7 @@ class ElementProgram::Compiler {
   }
 
   /// Until share_registers, each call writes a register of its own.
-  Value call(MapKernel kernel, const std::vector<Value>& arguments, DataType type) {
+  Value call(MapKernel kernel, const Arguments& arguments, DataType type) {
     Call call = {kernel,
                  {},
                  static_cast<int>(arguments.size()),
@@ -126,8 +127,8 @@ class ElementProgram::Compiler {
 
   /// Goes backward, so that a register is taken at its last read and is free again before it is written.
   void share_registers() {
-    std::vector<int> assigned(program_.calls_.size(), -1);
-    std::vector<int> free;
+    SmallVector<int, 16> assigned(program_.calls_.size(), -1);
+    SmallVector<int, 16> free;
     const auto assign = [&](Slot& slot) {
       if (slot.kind != Slot::Kind::kRegister) return;
       if (assigned[slot.index] < 0) {
@@ -147,12 +148,11 @@ class ElementProgram::Compiler {
   ElementProgram& program_;
   const Kernels& kernels_;
   const prim::Expression& expression_;
-  const std::vector<bool>& repeats_;
-  std::vector<std::optional<Value>> values_;
+  const Repeats& repeats_;
+  SmallVector<std::optional<Value>, 16> values_;
 };
 
-ElementProgram::ElementProgram(const Kernels& kernels, const prim::Expression& expression,
-                               const std::vector<bool>& repeats) {
+ElementProgram::ElementProgram(const Kernels& kernels, const prim::Expression& expression, const Repeats& repeats) {
   Compiler(*this, kernels, expression, repeats).compile();
 }
 

@@ -6,16 +6,20 @@
 #include <vector>
 
 #include "backends/cpu/kernels/kernels.h"
+#include "core/small_vector.h"
 #include "primitives/expression.h"
 
 namespace weft::cpu {
+
+/// For each operand, whether one element stands for a whole row.
+using Repeats = SmallVector<bool, prim::kMaxOperands>;
 
 /// Interprets an expression a block at a time. Each instruction is one kernel call over a block that is small enough
 /// for the first-level cache and large enough to hide the call, so no compiler is needed at run time.
 class ElementProgram {
  public:
-  /// Each operand's rows are dense, or, where `repeats` says so, one element that stands for the whole row.
-  ElementProgram(const Kernels& kernels, const prim::Expression& expression, const std::vector<bool>& repeats);
+  /// The rows of operands that don't repeat are dense.
+  ElementProgram(const Kernels& kernels, const prim::Expression& expression, const Repeats& repeats);
 
   [[nodiscard]] int64_t scratch_bytes() const { return register_count_ * kRegisterBytes; }
   /// Roughly, per element and in units of a copy.
@@ -51,8 +55,8 @@ class ElementProgram {
   int64_t run_joined(std::span<const Rows> operands, const Rows& result, int64_t rows, int64_t columns,
                      std::byte* scratch) const;
 
-  std::vector<Call> calls_;
-  std::vector<Slot> arrays_;  // the operands that are read, and the result
+  SmallVector<Call, 2> calls_;
+  SmallVector<Slot, 4> arrays_;  // the operands that are read, and the result
   std::vector<Literal> literals_;
   int register_count_ = 0;
   int64_t cost_ = 0;

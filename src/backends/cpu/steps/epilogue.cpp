@@ -32,7 +32,7 @@ Epilogue::Epilogue(Planner& planner, Host host)
   const auto& [expression, input_count] = planner.node().epilogue();
   const size_t first_input = planner.node().inputs().size() - input_count;
   operands_.push_back({{}, columns_ * byte_size(DataType::kFloat32), byte_size(DataType::kFloat32)});
-  std::vector<bool> repeats = {false};
+  Repeats repeats = {false};
   for (int i = 0; i < input_count; ++i) {
     const View& view = planner.dense_input(first_input + i);
     const int64_t columns = view.extents.back();

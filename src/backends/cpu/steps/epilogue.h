@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "backends/cpu/planner.h"
 #include "backends/cpu/steps/element_program.h"
@@ -55,7 +54,7 @@ class Epilogue {
   int take_finish(const prim::Expression& expression, int64_t rows);
 
   int64_t columns_, stride_;
-  std::vector<Operand> operands_;  // the result first
+  SmallVector<Operand, 3> operands_;  // the result first
   std::optional<int> bias_;
   std::optional<int> addend_;
   Finish clamp_;

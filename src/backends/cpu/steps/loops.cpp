@@ -7,7 +7,7 @@
 
 namespace weft::cpu {
 
-Loops::Loops(const Extents& extents, const std::vector<const Extents*>& strides) : arrays_(strides.size()) {
+Loops::Loops(const Extents& extents, const Strides& strides) : arrays_(strides.size()) {
   for (size_t i = 0; i < extents.size(); ++i) {
     if (extents[i] == 1) continue;
     Axis axis = {extents[i]};
@@ -55,7 +55,7 @@ Loops::Tile Loops::tile(int64_t index) const {
   };
   tile.columns = advance(columns(), tile_columns_);
   tile.rows = advance(rows(), tile_rows_);
-  for (auto axis = axes_.rbegin() + 2; axis != axes_.rend(); ++axis) advance(*axis, 1);
+  for (size_t axis = axes_.size() - 2; axis-- > 0;) advance(axes_[axis], 1);
   return tile;
 }
 

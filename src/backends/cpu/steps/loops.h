@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <vector>
 
 #include "core/shape.h"
 #include "primitives/expression.h"
@@ -14,6 +13,8 @@ class Loops {
  public:
   static constexpr size_t kMaxArrays = prim::kMaxOperands + 1;
   using PerArray = std::array<int64_t, kMaxArrays>;
+
+  using Strides = SmallVector<const Extents*, kMaxArrays>;
 
   struct Axis {
     int64_t extent = 1;
@@ -27,7 +28,7 @@ class Loops {
 
   /// Axes merge where every array allows. Where the first array is dense along an axis other than the last, that one
   /// becomes the rows, so that a tile is a transposition.
-  Loops(const Extents& extents, const std::vector<const Extents*>& strides);
+  Loops(const Extents& extents, const Strides& strides);
 
   [[nodiscard]] const Axis& rows() const { return axes_[axes_.size() - 2]; }
   [[nodiscard]] const Axis& columns() const { return axes_.back(); }
@@ -37,7 +38,7 @@ class Loops {
   [[nodiscard]] Tile tile(int64_t index) const;
 
  private:
-  std::vector<Axis> axes_;
+  SmallVector<Axis, 3> axes_;
   size_t arrays_;
   int64_t tile_rows_;
   int64_t tile_columns_;

@@ -36,7 +36,7 @@ void plan(Planner& planner, const prim::Map& map) {
   while (inner_axis >= 0 && extents[inner_axis] == 1) --inner_axis;
 
   std::vector<View> arrays;
-  std::vector<bool> repeats;
+  Repeats repeats;
   for (size_t i = 0; i < planner.node().inputs().size(); ++i) {
     const int64_t stride = inner_axis < 0 ? 1 : planner.input(i).broadcast(extents).strides[inner_axis];
     arrays.push_back((stride == 0 || stride == 1 ? planner.input(i) : planner.dense_input(i)).broadcast(extents));
@@ -48,8 +48,7 @@ void plan(Planner& planner, const prim::Map& map) {
   }
   arrays.push_back(planner.result(reusable));
 
-  std::vector<const Extents*> strides;
-  strides.reserve(arrays.size());
+  Loops::Strides strides;
   for (const View& array : arrays) strides.push_back(&array.strides);
   Loops loops(extents, strides);
   ElementProgram program(planner.kernels(), map.expression, repeats);

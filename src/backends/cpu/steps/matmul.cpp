@@ -26,7 +26,7 @@ void plan(Planner& planner, const PackedMatMul& matmul) {
 
   const Extents a_offsets = a.batch_offsets(batch);
   const Extents b_offsets = b.batch_offsets(batch);
-  std::vector<Product::Part> parts;
+  Product::Parts parts;
   parts.reserve(a_offsets.size());
   for (int64_t i = 0; i < std::ssize(a_offsets); ++i) parts.push_back({a_offsets[i], b_offsets[i], i * rows, 0});
   add_product(planner, {rows, 1, depth, extents.back(), std::move(parts), find_rows, b.address, matmul.narrowed});

@@ -41,16 +41,25 @@ void plan(Planner& planner, const Pack& /*pack*/) {
   const int batch_rank = planner.node().rank() - 1;
   const Packer packer(planner.kernels(), trailing_axes(source, batch_rank));
   const Extents offsets = source.batch_offsets(std::span(source.extents).first(batch_rank));
+  const int64_t count = packer.panels().count();
+  const int64_t items = std::ssize(offsets) * count;
+  const int64_t panel_size = packer.panels().size() / count;
+  // A file's pages are released after each round, which helps if each panel comes from a part of its own.
+  constexpr int64_t kRoundFloats = 1 << 20;
+  const prim::Constant* weights = planner.constant_behind(0);
+  const bool has_rounds = weights != nullptr && source.strides.back() >= packer.panels().depth();
+  const int64_t round = has_rounds ? round_up(ceil_div(kRoundFloats, panel_size), planner.machine().threads) : items;
   planner.add_step([=, from = source.address, to = planner.result().address](const Frame& frame) {
     const Panels& panels = packer.panels();
-    const int64_t count = panels.count();
-    frame.parallel_ranges(
-        std::ssize(offsets) * count, panels.size() / count, [&](int64_t first, int64_t end, std::byte*) {
-          for (int64_t i = first; i < end; ++i) {
-            packer.pack_panel(frame.at<float>(from) + offsets[i / count],
-                              frame.at<float>(to) + i / count * panels.size() + panels.offset(i % count), i % count);
-          }
-        });
+    for (int64_t done = 0; done < items; done += round) {
+      frame.parallel_ranges(std::min(round, items - done), panel_size, [&](int64_t first, int64_t end, std::byte*) {
+        for (int64_t i = done + first; i < done + end; ++i) {
+          packer.pack_panel(frame.at<float>(from) + offsets[i / count],
+                            frame.at<float>(to) + i / count * panels.size() + panels.offset(i % count), i % count);
+        }
+      });
+      if (weights != nullptr) weights->tensor.release_pages();
+    }
   });
 }
 

@@ -181,9 +181,10 @@ Weights pack_weights(const prim::Value& node, const prim::Value& matrices, int b
 
 void add_product(Planner& planner, Product product) {
   const bool is_layer = product.line_rows > 0;
-  const ProductStep step(planner, std::move(product));
-  if (is_layer) return planner.add_layer(step, step, step.scratch_bytes());
-  planner.add_step(step, step.scratch_bytes());
+  ProductStep step(planner, std::move(product));
+  const int64_t scratch_bytes = step.scratch_bytes();
+  if (is_layer) return planner.add_layer(step, step, scratch_bytes);
+  planner.add_step(std::move(step), scratch_bytes);
 }
 
 }  // namespace weft::cpu

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
 #include "backends/cpu/planner.h"
 
@@ -14,11 +13,12 @@ struct Product {
     int64_t a_offset, b_offset;
     int64_t first_row, first_column;  ///< In the result.
   };
+  using Parts = SmallVector<Part, 1>;
   /// Fills in PanelProduct::a for some rows.
   using FindRows = std::function<void(const Frame&, int64_t first_row, int64_t rows, const float** table)>;
 
   int64_t rows, segments, depth, columns;  ///< Of each part.
-  std::vector<Part> parts;
+  Parts parts;
   FindRows find_rows;
   Address b;
   bool narrowed;          ///< Whether b is, as pack_weights says.

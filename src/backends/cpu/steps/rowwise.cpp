@@ -29,7 +29,7 @@ void plan(Planner& planner, const prim::Normalize& normalize) {
   constexpr int64_t kStaysInCache = 2048;
   const int64_t band = ceil_div(kStaysInCache, length);
   const auto epsilon = static_cast<float>(normalize.epsilon);
-  const auto step = [=, kernel = planner.kernels().normalize](const Frame& frame) {
+  auto step = [=, kernel = planner.kernels().normalize](const Frame& frame) {
     frame.parallel_ranges(rows, length * kCostPerElement, [&](int64_t first, int64_t end, std::byte* scratch) {
       for (; first < end; first += band) {
         const int64_t count = std::min(band, end - first);
@@ -38,7 +38,7 @@ void plan(Planner& planner, const prim::Normalize& normalize) {
       }
     });
   };
-  planner.add_step(step, epilogue.scratch_bytes());
+  planner.add_step(std::move(step), epilogue.scratch_bytes());
 }
 
 }  // namespace weft::cpu

@@ -8,9 +8,9 @@
 namespace weft::onnx {
 namespace {
 
-template <typename T>
+template <typename List>
 std::optional<Value> list_constant(Node& n, std::string_view attribute, DataType type) {
-  const auto items = n.attribute<std::vector<T>>(attribute);
+  const auto items = n.attribute<List>(attribute);
   if (!items) return std::nullopt;
   return n.constant(Tensor::of(type, {std::ssize(*items)}, std::vector<Number>(items->begin(), items->end())));
 }
@@ -20,8 +20,8 @@ Value constant(Node& n) {
   if (const auto value = n.tensor("sparse_value")) return *value;
   if (const auto value = n.attribute<float>("value_float")) return n.scalar(DataType::kFloat32, *value);
   if (const auto value = n.attribute<int64_t>("value_int")) return n.scalar(DataType::kInt64, *value);
-  if (const auto value = list_constant<float>(n, "value_floats", DataType::kFloat32)) return *value;
-  if (const auto value = list_constant<int64_t>(n, "value_ints", DataType::kInt64)) return *value;
+  if (const auto value = list_constant<std::vector<float>>(n, "value_floats", DataType::kFloat32)) return *value;
+  if (const auto value = list_constant<Extents>(n, "value_ints", DataType::kInt64)) return *value;
   n.refuse_unread_attributes();
   fail("it has no value");
 }
