@@ -7,11 +7,8 @@ namespace weft {
 prim::Values optimize(prim::Values outputs) {
   // Epilogues are fused twice. Before Maps merge, each of two products that meet in a sum keeps its own bias.
   // Afterwards, a chain that reads a product twice, such as x * sigmoid(x), has become its only reader.
-  for (const auto rule : {simplify_powers, recognize, sink_transposes, absorb_padding, fold_scales, fuse_epilogue,
-                          fuse_maps, fuse_epilogue}) {
-    outputs = rewrite(std::move(outputs), rule);
-  }
-  return outputs;
+  return rewrite(std::move(outputs), {simplify_powers, recognize, sink_transposes, absorb_padding, fold_scales,
+                                      fuse_epilogue, fuse_maps, fuse_epilogue});
 }
 
 }  // namespace weft

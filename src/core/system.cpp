@@ -141,11 +141,11 @@ MappedFile::~MappedFile() {
 }
 
 void MappedFile::release(std::span<const std::byte> part) const {
-  const int64_t page = sysconf(_SC_PAGESIZE);
+  constexpr int64_t kFaultAround = 64 << 10;  // reading a byte maps its neighbours too, and no page is larger
   const int64_t offset = part.data() - bytes_.data();
-  const int64_t first = round_up(offset, page);
-  const int64_t end = (offset + std::ssize(part)) / page * page;
-  if (first < end) madvise(bytes_.data() + first, end - first, MADV_DONTNEED);
+  const int64_t first = std::max<int64_t>(offset / kFaultAround - 1, 0) * kFaultAround;
+  const int64_t end = std::min(offset + std::ssize(part) + kFaultAround, std::ssize(bytes_));
+  if (std::ssize(part) >= kFaultAround / 4) madvise(bytes_.data() + first, end - first, MADV_DONTNEED);
 }
 
 }  // namespace weft

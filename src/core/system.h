@@ -53,7 +53,8 @@ class MappedFile {
   ~MappedFile();
 
   [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
-  /// Takes a part that has been read out of the process's memory. It can still be read again.
+  /// Takes a part that has been read, and a little around it, out of the process's memory, unless it is only a few
+  /// pages. It can still be read again.
   void release(std::span<const std::byte> part) const;
 
  private:

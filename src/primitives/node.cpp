@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <memory_resource>
 #include <unordered_set>
 #include <utility>
 
@@ -57,7 +58,8 @@ Values in_order(const Values& outputs) {
     size_t next_input;
   };
   Values order;
-  std::unordered_set<const Node*> seen;
+  std::pmr::monotonic_buffer_resource memory;
+  std::pmr::unordered_set<const Node*> seen(&memory);
   std::vector<Visit> path;
   const auto enter = [&](const Value& node) {
     if (seen.insert(node.get()).second) path.push_back({&node, 0});

@@ -65,8 +65,8 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] prim::Values prepare(prim::Values outputs, const Evaluator& evaluate) const {
     if (optimize_) outputs = optimize(std::move(outputs));
-    outputs = rewrite(std::move(outputs),
-                      [&](const prim::Value& node, const Readers& readers) { return select(node, readers, evaluate); });
+    const auto rule = [&](const prim::Value& node, const Readers& readers) { return select(node, readers, evaluate); };
+    outputs = rewrite(std::move(outputs), {rule});
     if (!optimize_) return outputs;
     return fold_constants(outputs, evaluate);
   }

@@ -137,7 +137,9 @@ Graph import_bytes(std::span<const std::byte> bytes, TensorReader tensors, const
 Graph import_model(const std::filesystem::path& path, const LoadOptions& options) {
   return within(path.string(), [&] {
     const auto file = std::make_shared<const MappedFile>(path);
-    return import_bytes(file->bytes(), {path, file, options}, options);
+    Graph graph = import_bytes(file->bytes(), {path, file, options}, options);
+    file->release(file->bytes());
+    return graph;
   });
 }
 

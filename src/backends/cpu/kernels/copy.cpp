@@ -23,40 +23,57 @@ HWY_INLINE void copy_elements(Matrix<T> from, Matrix<T> to, int64_t row, int64_t
   }
 }
 
-/// Transposes a square of 128-bit vectors. Each round is a perfect shuffle, and log2(side) of them come full circle.
 template <typename T>
-HWY_INLINE void transpose_square(const T* from, int64_t from_stride, T* to, int64_t to_stride) {
-  constexpr int kSide = 16 / sizeof(T);
-  const FixedTag<T, kSide> tag;
-  Vec<decltype(tag)> rows[kSide];
-  WEFTNN_UNROLL for (int i = 0; i < kSide; ++i) rows[i] = LoadU(tag, from + i * from_stride);
-  WEFTNN_UNROLL for (int round = 1; round < kSide; round *= 2) {
-    Vec<decltype(tag)> shuffled[kSide];
-    WEFTNN_UNROLL for (int i = 0; i < kSide / 2; ++i) {
-      shuffled[2 * i] = InterleaveLower(tag, rows[i], rows[i + kSide / 2]);
-      shuffled[2 * i + 1] = InterleaveUpper(tag, rows[i], rows[i + kSide / 2]);
-    }
-    WEFTNN_UNROLL for (int i = 0; i < kSide; ++i) rows[i] = shuffled[i];
+constexpr int64_t kSide = 16 / sizeof(T);
+
+/// A vector whose 128-bit blocks come from places that are `stride` apart.
+template <typename D>
+HWY_INLINE Vec<D> load_blocks(D tag, const TFromD<D>* from, int64_t stride) {
+  constexpr int64_t kBlocks = MaxLanes(D()) / kSide<TFromD<D>>;
+  if constexpr (kBlocks == 1) {
+    return LoadU(tag, from);
+  } else {
+    return Combine(tag, load_blocks(Half<D>(), from + kBlocks / 2 * stride, stride),
+                   load_blocks(Half<D>(), from, stride));
   }
-  WEFTNN_UNROLL for (int i = 0; i < kSide; ++i) StoreU(rows[i], tag, to + i * to_stride);
 }
 
-template <typename T>
+/// Transposes a square in each 128-bit block. A round is a perfect shuffle, and log2(side) of them come full circle.
+template <typename D, typename T>
+HWY_INLINE void transpose_squares(D tag, const T* from, int64_t from_stride, T* to, int64_t to_stride) {
+  constexpr int kCount = kSide<T>;
+  Vec<D> rows[kCount];
+  WEFTNN_UNROLL for (int i = 0; i < kCount; ++i) rows[i] =
+      load_blocks(tag, from + i * from_stride, kCount * from_stride);
+  WEFTNN_UNROLL for (int round = 1; round < kCount; round *= 2) {
+    Vec<D> shuffled[kCount];
+    WEFTNN_UNROLL for (int i = 0; i < kCount / 2; ++i) {
+      shuffled[2 * i] = InterleaveLower(tag, rows[i], rows[i + kCount / 2]);
+      shuffled[2 * i + 1] = InterleaveUpper(tag, rows[i], rows[i + kCount / 2]);
+    }
+    WEFTNN_UNROLL for (int i = 0; i < kCount; ++i) rows[i] = shuffled[i];
+  }
+  WEFTNN_UNROLL for (int i = 0; i < kCount; ++i) StoreU(rows[i], tag, to + i * to_stride);
+}
+
+/// The last squares overlap those before them.
+template <typename T, typename D = std::conditional_t<sizeof(T) == 4, Tag<T>, FixedTag<T, kSide<T>>>>
 HWY_INLINE void transpose(Matrix<T> from, Matrix<T> to, int64_t rows, int64_t columns) {
-  constexpr int64_t kSide = 16 / sizeof(T);
+  constexpr int64_t kWidth = MaxLanes(D());
+  if (rows < kSide<T> || columns < kSide<T>) return copy_elements(from, to, 0, rows, 0, columns);
+  if constexpr (kWidth > kSide<T>) {
+    if (columns < kWidth) return transpose<T, FixedTag<T, kSide<T>>>(from, to, rows, columns);
+  }
   constexpr int64_t kBand = 64 / sizeof(T);  // a cache line of the source, used up before moving on
-  const int64_t whole_rows = rows / kSide * kSide;
-  const int64_t whole_columns = columns / kSide * kSide;
-  for (int64_t band = 0; band < whole_rows; band += kBand) {
-    const int64_t band_end = smaller(band + kBand, whole_rows);
-    for (int64_t column = 0; column < whole_columns; column += kSide) {
-      for (int64_t row = band; row < band_end; row += kSide) {
-        transpose_square(from.at(row, column), from.column_stride, to.at(row, column), to.row_stride);
+  for (int64_t band = 0; band < rows; band += kBand) {
+    for (int64_t left = 0; left < columns; left += kWidth) {
+      for (int64_t top = band; top < smaller(band + kBand, rows); top += kSide<T>) {
+        const int64_t row = smaller(top, rows - kSide<T>);
+        const int64_t column = smaller(left, columns - kWidth);
+        transpose_squares(D(), from.at(row, column), opaque(from.column_stride), to.at(row, column), to.row_stride);
       }
     }
   }
-  copy_elements(from, to, 0, whole_rows, whole_columns, columns);
-  copy_elements(from, to, whole_rows, rows, 0, columns);
 }
 
 // Images have three channels, too few for a square.

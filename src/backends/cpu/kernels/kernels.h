@@ -40,6 +40,8 @@ struct PanelProduct {
   int64_t upcoming_size = 0;
   /// If set, a and b are narrowed: each of their floats holds two 16-bit integers, and `depth` counts those pairs.
   const float* row_steps = nullptr;
+  /// A lone row can take two whole panels at once, which are `panel_stride` apart.
+  int64_t panels = 1, panel_stride = 0;
 };
 
 /// The most that one narrowed row or column may hold.

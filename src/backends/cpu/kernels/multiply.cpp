@@ -21,7 +21,10 @@ struct Prefetch {
 
 /// Not inlined: in a loop over tiles, the compiler would keep each row's addresses up to date, and run out of
 /// registers.
-template <bool kNarrow, int kRows, int kVectors>
+///
+/// With kAcross there is one row, and what are otherwise the tile's rows are panels. That gives it enough sums to keep
+/// the multipliers busy, and two streams from memory.
+template <bool kNarrow, int kRows, int kVectors, bool kAcross = false>
 HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefetch& shared_prefetch) {
   const Part<float> last(product.columns - (kVectors - 1) * kLanes);
   const auto load = [&](const float* from, int v) WEFTNN_INLINE {
@@ -35,13 +38,15 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefet
   };
   // The same, with the row of `matrix`, which is laid out like c.
   const auto for_sums_in = [&](auto* matrix, auto body) WEFTNN_INLINE {
-    const int64_t stride = opaque(product.c_stride);
+    const int64_t stride = kAcross ? kVectors * kLanes : opaque(product.c_stride);
     matrix += row * stride;
     WEFTNN_UNROLL for (int r = 0; r < kRows; ++r, matrix = opaque(matrix + stride)) {
       WEFTNN_UNROLL for (int v = 0; v < kVectors; ++v) body(sums[r][v], r, v, matrix);
     }
   };
   const Finish& finish = product.finish;
+  const auto row_of = [&](int r) WEFTNN_INLINE { return kAcross ? 0 : row + r; };
+  const int64_t panel_stride = kAcross ? product.panel_stride : 0;
 
   // What the products are added to: first if they are floats, and last if they are integers.
   const auto with_start = [&](auto combine) WEFTNN_INLINE {
@@ -49,7 +54,9 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefet
       for_sums_in(product.c,
                   [&](Floats& sum, int r, int v, const float* c) WEFTNN_INLINE { sum = combine(load(c, v), r, v); });
     } else if (finish.bias != nullptr) {
-      for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = combine(load(finish.bias, v), r, v); });
+      for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE {
+        sum = combine(load(finish.bias + (kAcross ? r * kVectors * kLanes : 0), v), r, v);
+      });
     } else {
       for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE { sum = combine(Zero(kF32), r, v); });
     }
@@ -68,16 +75,17 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefet
   Prefetch prefetch = shared_prefetch;
   for (int64_t segment = 0; segment < product.segments; ++segment, b = opaque(b)) {
     const float* a[kRows];
-    WEFTNN_UNROLL for (int r = 0; r < kRows; ++r) a[r] = product.a[segment * product.rows + row + r];
+    WEFTNN_UNROLL for (int r = 0; r < kRows; ++r) a[r] = product.a[segment * product.rows + row_of(r)];
     const float* end = b + product.depth * kVectors * kLanes;
     for (int64_t k = product.a_offset; b < end; k += product.a_step, b += kVectors * kLanes) {
-      constexpr int kLines = prefetches(kVectors);
+      constexpr int kLines =
+          kRows == 1 || kAcross ? 0 : prefetches(kVectors);  // a lone row has no time to hide them in
       WEFTNN_UNROLL for (int line = 0; line < kLines; ++line, prefetch.next += prefetch.step) {
         __builtin_prefetch(prefetch.next, 0, 2);
       }
       Floats weights[kVectors];
-      WEFTNN_UNROLL for (int v = 0; v < kVectors; ++v) weights[v] = Load(kF32, b + v * kLanes);
       for_sums([&](Floats& sum, int r, int v) WEFTNN_INLINE {
+        if (r == 0 || kAcross) weights[v] = Load(kF32, b + r * panel_stride + v * kLanes);
         sum = kNarrow ? add_pair_products(splat(a[r][k]), weights[v], sum) : MulAdd(splat(a[r][k]), weights[v], sum);
       });
     }
@@ -87,8 +95,9 @@ HWY_NOINLINE void multiply_tile(const PanelProduct& product, int64_t row, Prefet
 
   if constexpr (kNarrow) {
     with_start([&](Floats start, int r, int v) WEFTNN_INLINE {
-      const Floats steps = Mul(ConvertTo(kF32, BitCast(kI32, sums[r][v])), Load(kF32, product.b + v * kLanes));
-      return MulAdd(steps, splat(product.row_steps[row + r]), start);
+      const Floats steps =
+          Mul(ConvertTo(kF32, BitCast(kI32, sums[r][v])), Load(kF32, product.b + r * panel_stride + v * kLanes));
+      return MulAdd(steps, splat(product.row_steps[row_of(r)]), start);
     });
   }
   if (finish.addend != nullptr) {
@@ -118,6 +127,10 @@ template <bool kNarrow, int kVectors = kPanelVectors>
 void multiply_panel(const PanelProduct& product) {
   if constexpr (kVectors > 1) {
     if (product.columns <= (kVectors - 1) * kLanes) return multiply_panel<kNarrow, kVectors - 1>(product);
+  }
+  if constexpr (kVectors + 1 >= kPanelVectors) {  // whole panels are no narrower
+    Prefetch none{};
+    if (product.panels == 2) return multiply_tile<kNarrow, 2, kVectors, true>(product, 0, none);
   }
   // Tiles differ by at most one row: a very short last one would wait on its few accumulators.
   const int64_t tiles = (product.rows + max_rows(kVectors) - 1) / max_rows(kVectors);

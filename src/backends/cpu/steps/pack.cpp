@@ -7,6 +7,17 @@
 
 namespace weft::cpu {
 
+namespace {
+
+/// Whether each column is a stretch of memory, in any order, with the next one after it.
+bool has_dense_columns(const View& matrix) {
+  Axes order = axis_range(0, matrix.rank() - 1);
+  std::ranges::sort(order, std::greater(), [&](int axis) { return matrix.strides[axis]; });
+  return matrix.transposed(concatenated({matrix.rank() - 1}, order)).is_dense();
+}
+
+}  // namespace
+
 Panels::Panels(const Kernels& kernels, int64_t depth, int64_t columns)
     : depth_(depth), columns_(columns), padded_columns_(round_up(columns, kernels.lanes)) {
   // Three vectors are as fast as four, and faster than the one or two that four might leave over.
@@ -41,23 +52,26 @@ void plan(Planner& planner, const Pack& /*pack*/) {
   const int batch_rank = planner.node().rank() - 1;
   const Packer packer(planner.kernels(), trailing_axes(source, batch_rank));
   const Extents offsets = source.batch_offsets(std::span(source.extents).first(batch_rank));
-  const int64_t count = packer.panels().count();
+  const Panels& panels = packer.panels();
+  const int64_t count = panels.count();
   const int64_t items = std::ssize(offsets) * count;
-  const int64_t panel_size = packer.panels().size() / count;
-  // A file's pages are released after each round, which helps if each panel comes from a part of its own.
-  constexpr int64_t kRoundFloats = 1 << 20;
+  // A file's pages can go after each round of panels, if each panel comes from a stretch of its own.
+  constexpr int64_t kRoundFloats = 1 << 19;
   const prim::Constant* weights = planner.constant_behind(0);
-  const bool has_rounds = weights != nullptr && source.strides.back() >= packer.panels().depth();
-  const int64_t round = has_rounds ? round_up(ceil_div(kRoundFloats, panel_size), planner.machine().threads) : items;
-  planner.add_step([=, from = source.address, to = planner.result().address](const Frame& frame) {
-    const Panels& panels = packer.panels();
+  const bool has_stretches = weights != nullptr && has_dense_columns(trailing_axes(source, batch_rank));
+  const int64_t round =
+      has_stretches ? round_up(ceil_div(kRoundFloats * count, panels.size()), planner.machine().threads) : items;
+  const auto pack_item = [=, from = source.address, to = planner.result().address](const Frame& frame, int64_t item) {
+    const float* matrix = frame.at<float>(from) + offsets[item / count];
+    const int64_t panel = item % count;
+    packer.pack_panel(matrix, frame.at<float>(to) + item / count * panels.size() + panels.offset(panel), panel);
+  };
+  planner.add_step([=](const Frame& frame) {
     for (int64_t done = 0; done < items; done += round) {
-      frame.parallel_ranges(std::min(round, items - done), panel_size, [&](int64_t first, int64_t end, std::byte*) {
-        for (int64_t i = done + first; i < done + end; ++i) {
-          packer.pack_panel(frame.at<float>(from) + offsets[i / count],
-                            frame.at<float>(to) + i / count * panels.size() + panels.offset(i % count), i % count);
-        }
-      });
+      frame.parallel_ranges(std::min(round, items - done), panels.size() / count,
+                            [&](int64_t first, int64_t end, std::byte*) {
+                              for (; first < end; ++first) pack_item(frame, done + first);
+                            });
       if (weights != nullptr) weights->tensor.release_pages();
     }
   });

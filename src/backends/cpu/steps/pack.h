@@ -24,6 +24,7 @@ class Panels {
   [[nodiscard]] int64_t depth() const { return depth_; }
   [[nodiscard]] int64_t size() const { return depth_ * padded_columns_; }
 
+  [[nodiscard]] bool is_whole(int64_t panel) const { return columns(panel) == width_; }
   [[nodiscard]] int64_t first_column(int64_t panel) const { return panel * width_; }
   [[nodiscard]] int64_t columns(int64_t panel) const { return std::min(width_, columns_ - panel * width_); }
   [[nodiscard]] int64_t padded_columns(int64_t panel) const {

@@ -139,10 +139,15 @@ class ProductStep {
                           .segments = slice.segments,
                           .depth = slice.depth,
                           .c_stride = epilogue_.stride(),
-                          .accumulates = &slice != slices_.data()};
+                          .accumulates = &slice != slices_.data(),
+                          .panel_stride = panels_.offset(1)};
       if (product_.narrowed) narrow_left_side(*kernels_, job, narrowed);
-      for (int64_t i = now.first_panel; i < now.end_panel; ++i) {
-        const int64_t panel = frame.backward() ? now.first_panel + now.end_panel - 1 - i : i;
+      for (int64_t i = now.first_panel; i < now.end_panel; i += job.panels) {
+        const int64_t next_in_turn = frame.backward() ? now.first_panel + now.end_panel - 1 - i : i;
+        const bool takes_two =
+            now.rows == 1 && i + 1 < now.end_panel && panels_.is_whole(next_in_turn + (frame.backward() ? 0 : 1));
+        const int64_t panel = takes_two && frame.backward() ? next_in_turn - 1 : next_in_turn;
+        job.panels = takes_two ? 2 : 1;
         const int64_t column = now.part->first_column + panels_.first_column(panel);
         const Finish finish = epilogue_.finish(frame, row, column);
         const std::span<const float> next = upcoming(frame, now, following, panel, slice);
@@ -153,7 +158,7 @@ class ProductStep {
         job.upcoming = next.data();
         job.upcoming_size = std::ssize(next);
         kernels_->multiply(job);
-        if (is_last) epilogue_.complete(frame, row, now.rows, column, job.columns, scratch);
+        if (is_last) epilogue_.complete(frame, row, now.rows, column, job.columns * job.panels, scratch);
       }
     }
   }
