@@ -26,17 +26,18 @@ class SlidingWindow {
         bits_below(smaller(band.input_width - first_, (pixels.count - 1) * kStride + kTaps)) & ~bits_below(-first_);
   }
 
-  template <typename Access>
+  template <typename Access, typename Pick>
   HWY_INLINE void add_line(const DepthwiseBand& band, const float* line, int64_t channel, const float* filter,
-                           const Access& access, Sums& sums) const {
+                           const Access& access, Pick pick, Sums& sums) const {
     if (line == nullptr) return;
     Floats weights[kTaps];
-    WEFTNN_UNROLL for (int tap = 0; tap < kTaps; ++tap) weights[tap] = held(access.load(filter + tap * band.stride));
+    WEFTNN_UNROLL for (int tap = 0; tap < kTaps; ++tap) weights[tap] =
+        held(access.load(filter + tap * band.group * band.stride));
     const float* from = line + first_ * band.stride + channel;
     const auto add_columns = [&](uint32_t inside) WEFTNN_INLINE {
       WEFTNN_UNROLL for (int column = 0; column < kSpan; ++column, from = opaque(from + band.stride)) {
         if (HWY_UNLIKELY((inside & 1U << column) == 0)) continue;
-        const Floats value = held(access.load(from));
+        const Floats value = held(pick(access.load(from)));
         WEFTNN_UNROLL for (int p = 0; p < kPixels; ++p) {
           const int tap = column - p * kStride;
           if (tap >= 0 && tap < kTaps) sums[p] = MulAdd(value, weights[tap], sums[p]);
@@ -62,16 +63,17 @@ class AnyWindow {
   HWY_INLINE AnyWindow(const DepthwiseBand& band, const Pixels& pixels)
       : first_(pixels.x * band.window_stride - band.left_padding) {}
 
-  template <typename Access>
+  template <typename Access, typename Pick>
   HWY_INLINE void add_line(const DepthwiseBand& band, const float* line, int64_t channel, const float* filter,
-                           const Access& access, Sums& sums) const {
+                           const Access& access, Pick pick, Sums& sums) const {
     const auto width = static_cast<uint64_t>(line != nullptr ? band.input_width : 0);
     for (int64_t tap = 0; tap < band.window_width; ++tap) {
-      const Floats weight = access.load(filter + tap * band.stride);
+      const Floats weight = access.load(filter + tap * band.group * band.stride);
       int64_t column = first_ + tap * band.dilation;
       WEFTNN_UNROLL for (int p = 0; p < kPixels; ++p, column += band.window_stride) {
         const bool is_inside = HWY_LIKELY(static_cast<uint64_t>(column) < width);
-        sums[p] = MulAdd(is_inside ? access.load(line + column * band.stride + channel) : Zero(kF32), weight, sums[p]);
+        sums[p] =
+            MulAdd(is_inside ? pick(access.load(line + column * band.stride + channel)) : Zero(kF32), weight, sums[p]);
       }
     }
   }
@@ -81,7 +83,7 @@ class AnyWindow {
 };
 
 /// `at` is where they go in the output.
-template <typename Window>
+template <typename Window, bool kGroups>
 HWY_INLINE void convolve_pixels(const DepthwiseBand& band, const Pixels& pixels, int64_t at) {
   const Window window(band, pixels);
   const Finish& finish = band.finish;
@@ -90,8 +92,15 @@ HWY_INLINE void convolve_pixels(const DepthwiseBand& band, const Pixels& pixels,
     Sums sums;
     WEFTNN_UNROLL for (Floats& sum : sums) sum = bias;
     const float* filter = band.filter + channel;
-    for (int64_t y = 0; y < band.window_height; ++y, filter += band.window_width * band.stride) {
-      window.add_line(band, pixels.lines[y], band.first_channel + channel, filter, access, sums);
+    for (int64_t y = 0; y < band.window_height; ++y, filter += band.window_width * band.group * band.stride) {
+      // Each lane takes the members of its own group in turn.
+      for (int member = 0; member < (kGroups ? band.group : 1); ++member) {
+        const auto lanes = Add(And(Iota(kI32, 0), Set(kI32, static_cast<int32_t>(-band.group))), Set(kI32, member));
+        const auto pick = [&](Floats x)
+                              WEFTNN_INLINE { return kGroups ? TableLookupLanes(x, IndicesFromVec(kF32, lanes)) : x; };
+        window.add_line(band, pixels.lines[y], band.first_channel + channel, filter + member * band.stride, access,
+                        pick, sums);
+      }
     }
     const auto for_outputs = [&](auto body) WEFTNN_INLINE {
       int64_t offset = at + channel;
@@ -110,12 +119,12 @@ HWY_INLINE void convolve_pixels(const DepthwiseBand& band, const Pixels& pixels,
   });
 }
 
-template <typename Window>
+template <typename Window, bool kGroups = false>
 HWY_NOINLINE void convolve(const DepthwiseBand band) {  // by value, so that no store can be thought to change it
   for (int64_t row = 0; row < band.rows; ++row) {
     for (int64_t x = 0; x < band.output_width; x += kPixels) {
       const Pixels pixels = {band.lines + row * band.window_height, x, smaller(band.output_width - x, kPixels)};
-      convolve_pixels<Window>(band, pixels, (row * band.output_width + x) * band.stride);
+      convolve_pixels<Window, kGroups>(band, pixels, (row * band.output_width + x) * band.stride);
     }
   }
 }
@@ -126,6 +135,10 @@ void depthwise(const DepthwiseBand& band) {
   const auto is = [&](int taps, int stride) {
     return band.filter_is_finite && band.window_width == taps && band.window_stride == stride && band.dilation == 1;
   };
+  if (band.group > 1) {
+    if (is(3, 1)) return convolve<SlidingWindow<3, 1>, true>(band);
+    return is(3, 2) ? convolve<SlidingWindow<3, 2>, true>(band) : convolve<AnyWindow, true>(band);
+  }
   if (is(3, 1)) return convolve<SlidingWindow<3, 1>>(band);
   if (is(3, 2)) return convolve<SlidingWindow<3, 2>>(band);
   if (is(5, 1)) return convolve<SlidingWindow<5, 1>>(band);

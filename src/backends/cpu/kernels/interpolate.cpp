@@ -45,7 +45,12 @@ void interpolate_window(const LaneInterpolation job) {
     if (job.window != kWindow) return interpolate_window<kWindow - 1>(job);
   }
   const int64_t* start = job.starts;
+  constexpr int64_t kLine = 64 / sizeof(float);
+  const int64_t lines_each = (job.upcoming_size * kLanes / job.length + kLine - 1) / kLine;
+  int64_t fetched = 0;
   for_vectors(job.length, [&](int64_t i, const auto& access) WEFTNN_INLINE {
+    for (int64_t line = 0; line < lines_each && fetched < job.upcoming_size; ++line, fetched += kLine)
+      __builtin_prefetch(job.upcoming + fetched, 0, 2);
     const float* input = job.input + *start++;
     const auto picked = [&](int64_t at)
                             WEFTNN_INLINE { return pick_lanes<kWindow>(input, Load(kI32, job.offsets + at)); };

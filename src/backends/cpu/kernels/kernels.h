@@ -56,14 +56,15 @@ struct NarrowRows {
   float* steps;  ///< What 1 stands for in each row.
 };
 
-/// Some channels of some output rows of a depthwise convolution, channels last.
+/// Some channels of some output rows of a convolution that is depthwise, or has small groups. Channels are last.
 struct DepthwiseBand {
   const float* const* lines;  ///< [rows][window_height]: where the line under a row of the window starts, or null.
   int64_t rows, input_width;
-  int64_t stride;                   ///< From pixel to pixel, and from tap to tap.
+  int64_t stride;                   ///< From pixel to pixel.
   int64_t first_channel, channels;  ///< The filter, the output and the Finish already start at the first.
-  const float* filter;
-  bool filter_is_finite;  ///< Otherwise padding matters, since zero times infinity is NaN.
+  int64_t group;                    ///< How many neighbouring channels are mixed. It divides a vector.
+  const float* filter;              ///< [window_height][window_width][group][stride]
+  bool filter_is_finite;            ///< Otherwise padding matters, since zero times infinity is NaN.
   int64_t window_height, window_width, window_stride, dilation, left_padding;
   float* output;
   int64_t output_width;
@@ -83,7 +84,7 @@ struct WinogradInput {
   int64_t side;
   const float* const* pixels;  ///< Row by row.
   int64_t pixels_stride;
-  int64_t channels;
+  int64_t first_channel, channels;
   float* output;  ///< Aligned, with room for whole vectors.
   int64_t position_stride;
 };
@@ -121,7 +122,8 @@ struct GridReduction {
   int64_t height, offset, width, column_stride;  ///< The grid starts `offset` into each of its lines.
   int64_t length;
   std::byte* output;
-  float divisor;  ///< For sums of floats.
+  float divisor;                       ///< For sums of floats.
+  int64_t grids = 1, grid_stride = 0;  ///< Further grids along the lines give further runs.
 };
 struct Reducer {
   void (*rows)(const RowReduction&);
@@ -178,6 +180,8 @@ struct LaneInterpolation {
   int64_t window;          ///< If not 0, this many vectors can be read from each start, and hold all of its inputs.
   int64_t taps, length;
   float* output;
+  const float* upcoming = nullptr;  ///< Inputs to fetch into the cache meanwhile.
+  int64_t upcoming_size = 0;
 };
 
 /// Strides are in elements, and the source's may be zero or negative.

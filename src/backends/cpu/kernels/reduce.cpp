@@ -42,14 +42,18 @@ HWY_INLINE void reduce_grid_vectors(const GridReduction& job, int64_t first, con
 }
 
 template <Opcode kOpcode, typename T>
-void reduce_grid(const GridReduction& job) {
+void reduce_grid(const GridReduction& shared_job) {
   constexpr int kVectors = 4;  // independent chains, to hide the operation's latency
-  int64_t i = 0;
-  for (; i + kVectors * kLanesOf<T> <= job.length; i += kVectors * kLanesOf<T>) {
-    reduce_grid_vectors<kOpcode, T, kVectors>(job, i, Whole<T>());
-  }
-  for (; i < job.length; i += kLanesOf<T>) {
-    reduce_grid_vectors<kOpcode, T, 1>(job, i, Part<T>(smaller(job.length - i, kLanesOf<T>)));
+  for (GridReduction job = shared_job; job.grids > 0; --job.grids) {
+    int64_t i = 0;
+    for (; i + kVectors * kLanesOf<T> <= job.length; i += kVectors * kLanesOf<T>) {
+      reduce_grid_vectors<kOpcode, T, kVectors>(job, i, Whole<T>());
+    }
+    for (; i < job.length; i += kLanesOf<T>) {
+      reduce_grid_vectors<kOpcode, T, 1>(job, i, Part<T>(smaller(job.length - i, kLanesOf<T>)));
+    }
+    job.offset += job.grid_stride;
+    job.output += job.length * sizeof(T);
   }
 }
 

@@ -161,14 +161,6 @@ HWY_INLINE Floats pair_of(Floats low, Floats high, Floats factor) {
   return BitCast(kF32, Or(And(rounded(low), Set(kI32, 0xFFFF)), ShiftLeft<16>(rounded(high))));
 }
 
-/// Stores a sum that already has its bias at `output + at`, with the rest of the Finish.
-template <typename Access>
-HWY_INLINE void store_finished(Floats sum, const Finish& finish, float* output, int64_t at, const Access& access) {
-  if (finish.addend != nullptr) sum = Add(sum, access.load(finish.addend + at));
-  if (finish.clamps) sum = clamp(sum, splat(finish.low), splat(finish.high));
-  access.store(sum, output + at);
-}
-
 /// A scalar function applied lane by lane, for what has no vector form.
 template <typename Function, typename V, typename... More>
 HWY_INLINE V lanewise(Function function, V first, More... more) {

@@ -71,14 +71,15 @@ HWY_INLINE void evaluate(const Floats (&g)[3], Floats (&to)[6]) {
   to[5] = g[2];
 }
 
-/// Applies `transform` down the columns and then along the rows of a square.
-template <int kFrom, int kTo, typename Load, typename Transform, typename Store>
-HWY_INLINE void transform_square(Load load, Transform transform, Store store) {
+/// Applies `transform` down the columns and then along the rows of a square, whose places are `stride` apart.
+template <int kFrom, int kTo, typename Place, typename Load, typename Transform, typename Store>
+HWY_INLINE void transform_square(Place first, int64_t stride, Load load, Transform transform, Store store) {
   Floats halfway[kTo][kFrom];
   Floats results[kTo];
-  WEFTNN_UNROLL for (int x = 0; x < kFrom; ++x) {
+  WEFTNN_UNROLL for (int x = 0; x < kFrom; ++x, first = opaque(first + stride)) {
     Floats column[kFrom];
-    WEFTNN_UNROLL for (int y = 0; y < kFrom; ++y) column[y] = load(y * kFrom + x);
+    Place place = first;
+    WEFTNN_UNROLL for (int y = 0; y < kFrom; ++y, place = opaque(place + kFrom * stride)) column[y] = held(load(place));
     transform(column, results);
     WEFTNN_UNROLL for (int y = 0; y < kTo; ++y) halfway[y][x] = results[y];
   }
@@ -88,34 +89,40 @@ HWY_INLINE void transform_square(Load load, Transform transform, Store store) {
   }
 }
 
+/// Stores a sum that already has its bias at `output + at`, with the rest of the Finish.
+template <typename Access>
+HWY_INLINE void store_finished(Floats sum, const Finish& finish, float* output, int64_t at, const Access& access) {
+  if (finish.addend != nullptr) sum = Add(sum, access.load(finish.addend + at));
+  if (finish.clamps) sum = clamp(sum, splat(finish.low), splat(finish.high));
+  access.store(sum, output + at);
+}
+
 template <int kSide>
 void transform_filter(const WinogradFilter filter) {
   for (int64_t i = 0; i < filter.count; i += kLanes) {
     float* to = filter.output + i;
-    transform_square<3, kSide + 2>([&](int tap)
-                                       WEFTNN_INLINE { return Load(kF32, filter.taps + tap * filter.tap_stride + i); },
-                                   [](const auto& from, auto& into) WEFTNN_INLINE { evaluate(from, into); },
-                                   [&](int, int, Floats value) WEFTNN_INLINE {
-                                     Store(value, kF32, to);
-                                     to = opaque(to + filter.position_stride);
-                                   });
+    transform_square<3, kSide + 2>(
+        filter.taps + i, filter.tap_stride, [](const float* tap) WEFTNN_INLINE { return Load(kF32, tap); },
+        [](const auto& from, auto& into) WEFTNN_INLINE { evaluate(from, into); },
+        [&](int, int, Floats value) WEFTNN_INLINE {
+          Store(value, kF32, to);
+          to = opaque(to + filter.position_stride);
+        });
   }
 }
 
 template <int kSide>
 void transform_input(const WinogradInput tile) {
-  constexpr int kPatch = kSide + 2;
-  const float* pixels[kPatch * kPatch];
-  for (int i = 0; i < kPatch * kPatch; ++i) pixels[i] = tile.pixels[i * tile.pixels_stride];
   for_vectors(tile.channels, [&](int64_t channel, const auto& access) WEFTNN_INLINE {
     float* to = tile.output + channel;
-    transform_square<kPatch, kPatch>([&](int position)
-                                         WEFTNN_INLINE { return access.load(pixels[position] + channel); },
-                                     [](const auto& from, auto& into) WEFTNN_INLINE { spread(from, into); },
-                                     [&](int, int, Floats value) WEFTNN_INLINE {
-                                       Store(value, kF32, to);
-                                       to = opaque(to + tile.position_stride);
-                                     });
+    transform_square<kSide + 2, kSide + 2>(
+        tile.pixels, tile.pixels_stride,
+        [&](const float* const* pixel) WEFTNN_INLINE { return access.load(*pixel + tile.first_channel + channel); },
+        [](const auto& from, auto& into) WEFTNN_INLINE { spread(from, into); },
+        [&](int, int, Floats value) WEFTNN_INLINE {
+          Store(value, kF32, to);
+          to = opaque(to + tile.position_stride);
+        });
   });
 }
 
@@ -125,13 +132,14 @@ bool transform_output(const WinogradOutput tile) {
   Floats poison = Zero(kF32);  // becomes NaN when anything but a finite number is multiplied by zero
   for_vectors(tile.channels, [&](int64_t channel, const auto& access) WEFTNN_INLINE {
     const Floats bias = finish.bias != nullptr ? access.load(finish.bias + channel) : Zero(kF32);
+    int64_t at = 0;
     transform_square<kSide + 2, kSide>(
-        [&](int position)
-            WEFTNN_INLINE { return access.load(tile.products + position * tile.position_stride + channel); },
+        tile.products + channel, tile.position_stride,
+        [&](const float* from) WEFTNN_INLINE { return access.load(from); },
         [](const auto& from, auto& into) WEFTNN_INLINE { collect(from, into); },
         [&](int y, int x, Floats value) WEFTNN_INLINE {
-          if (y >= tile.rows || x >= tile.pixels) return;
-          const int64_t at = y * tile.row_stride + x * tile.pixel_stride + channel;
+          at = opaque(x == 0 ? y * tile.row_stride + channel : at + tile.pixel_stride);
+          if (HWY_UNLIKELY(y >= tile.rows || x >= tile.pixels)) return;
           poison = Or(poison, Mul(value, Zero(kF32)));
           store_finished(Add(value, bias), finish, tile.output, at, access);
         });

@@ -91,7 +91,7 @@ prim::Value direct_convolution(const prim::Value& node, const Machine& machine) 
 }
 
 prim::Value select_convolution(const prim::Value& node, const Machine& machine) {
-  if (prim::Value depthwise = depthwise_convolution(node)) return depthwise;
+  if (prim::Value depthwise = depthwise_convolution(node, machine)) return depthwise;
   if (prim::Value winograd = winograd_convolution(node, machine)) return winograd;
   return direct_convolution(node, machine);
 }

@@ -8,8 +8,8 @@ namespace weft::cpu {
 
 /// For any convolution.
 prim::Value direct_convolution(const prim::Value& node, const Machine& machine);
-/// Null unless each group has one channel, in and out.
-prim::Value depthwise_convolution(const prim::Value& node);
+/// Null unless each group gives as many channels as it takes, and a vector holds whole groups.
+prim::Value depthwise_convolution(const prim::Value& node, const Machine& machine);
 /// Null unless it applies, is cheaper, and its larger weights are worth their memory.
 prim::Value winograd_convolution(const prim::Value& node, const Machine& machine);
 /// Plans a DirectConvolution in Winograd's way, if that is cheaper even with the filter to transform in each run.

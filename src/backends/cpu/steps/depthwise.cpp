@@ -8,16 +8,16 @@
 namespace weft::cpu {
 namespace {
 
-/// It goes through a band of lines a group of channels at a time, so that the lines under two windows, and the results
+/// It goes through a band of lines some channels at a time, so that the lines under two windows, and the results
 /// that the epilogue reads, are still in the first-level cache.
 struct DepthwiseStep {
-  static constexpr int64_t kGroup = 64;
+  static constexpr int64_t kChannels = 64;
   static constexpr int64_t kBandPixels = 64;
 
   void (*kernel)(const DepthwiseBand&);
   Address image, filter, poison;
   Slide down, across;
-  int64_t batch;
+  int64_t batch, group;
   Epilogue epilogue;
 
   [[nodiscard]] int64_t band() const { return ceil_div(kBandPixels, across.output); }
@@ -29,13 +29,13 @@ struct DepthwiseStep {
   void operator()(const Frame& frame) const {
     const int64_t lines = batch * down.output;
     const int64_t channels = epilogue.columns();
-    const int64_t cost = across.output * ceil_div(down.taps * across.taps, 4);
-    const bool by_channels = channels > std::max(lines * across.output, 2 * kGroup);
-    frame.parallel_ranges(by_channels ? ceil_div(channels, kGroup) : lines,
-                          cost * (by_channels ? lines * kGroup : channels),
+    const int64_t cost = across.output * ceil_div(down.taps * across.taps * group, 4);
+    const bool by_channels = channels > std::max(lines * across.output, 2 * kChannels);
+    frame.parallel_ranges(by_channels ? ceil_div(channels, kChannels) : lines,
+                          cost * (by_channels ? lines * kChannels : channels),
                           [&](int64_t first, int64_t end, std::byte* scratch) {
                             if (!by_channels) return (*this)(frame, first, end, scratch);
-                            convolve(frame, 0, lines, first * kGroup, std::min(end * kGroup, channels), scratch);
+                            convolve(frame, 0, lines, first * kChannels, std::min(end * kChannels, channels), scratch);
                           });
   }
 
@@ -53,9 +53,9 @@ struct DepthwiseStep {
         find_lines(frame, image, down, across.input * stride, first + row, lines + row * down.taps);
       }
       const int64_t pixel = first * across.output;
-      for (int64_t channel = first_channel; channel < end_channel; channel += kGroup) {
-        const int64_t channels = std::min(kGroup, end_channel - channel);
-        kernel({lines, rows, across.input, stride, channel, channels, frame.at<float>(filter) + channel,
+      for (int64_t channel = first_channel; channel < end_channel; channel += kChannels) {
+        const int64_t channels = std::min(kChannels, end_channel - channel);
+        kernel({lines, rows, across.input, stride, channel, channels, group, frame.at<float>(filter) + channel,
                 *frame.at<float>(poison) == 0, down.taps, across.taps, across.stride, across.dilation, across.padding,
                 epilogue.result(frame, pixel, channel), across.output, epilogue.finish(frame, pixel, channel)});
         epilogue.complete(frame, pixel, rows * across.output, channel, channels, scratch);
@@ -79,14 +79,17 @@ void plan(Planner& planner, const DepthwiseConvolution& depthwise) {
                               down,
                               across,
                               planner.extents()[0],
+                              filter.extents[2],
                               Epilogue(planner, {.finishes = true, .writes_once = true})};
   planner.add_layer(step, step, step.scratch_bytes());
 }
 
-prim::Value depthwise_convolution(const prim::Value& node) {
+prim::Value depthwise_convolution(const prim::Value& node, const Machine& machine) {
   const prim::Conv& conv = *node->as<prim::Conv>();
   const prim::Value& filter = node->input(1);
-  if (filter->shape()[2] != 1 || filter->shape()[3] != conv.groups) return nullptr;
+  const int64_t group = filter->shape()[2].constant().value_or(0);
+  const bool suits = group == 1 || (group > 1 && conv.groups > 1 && machine.kernels->lanes % group == 0);
+  if (!suits || filter->shape()[3] != conv.groups * group) return nullptr;
   const prim::Value poison = prim::reduce(prim::Reduction::kSum, filter * 0.0, {0, 1, 2, 3});
   return replace(node, DepthwiseConvolution{conv.window}, {node->input(0), filter, poison});
 }

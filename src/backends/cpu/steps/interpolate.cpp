@@ -147,10 +147,22 @@ class InterpolationStep {
         finishing.redirect(transposed_->address, scratch + strip_at_, start * byte_size(transposed_->type));
       lanes.input = job.input = source_line(frame, line, left, right + 1, scratch);
       lanes.output = job.output = epilogue_.result(finishing, 0, start);
+      if (line + 1 < first_line + lines) {
+        lanes.upcoming = last_input_line(frame, line + 1) + left * pixel_;
+        lanes.upcoming_size = (right + 1 - left) * pixel_;
+      }
       by_lanes_ ? kernels_->interpolate_lanes(lanes) : kernel_(job);
       epilogue_.complete_run(finishing, start, job.count * pixel_, scratch);
       if (transposed_) copy_out(frame, job, line, x);
     }
+  }
+
+  /// Of those that a line of the result needs, the one that is least likely to be in the cache.
+  const float* last_input_line(const Frame& frame, int64_t line) const {
+    if (down_)
+      line =
+          line / down_->count * down_->extent + down_->job(frame, line % down_->count, 1, 0).positions[down_->each - 1];
+    return frame.at<float>(input_) + line * line_size();
   }
 
   /// Only pixels [first, end) of it need to be there.

@@ -30,16 +30,19 @@ struct PoolStep {
       lines[tap] = frame.line<std::byte>(input, line, across.input * pixel_bytes);
     }
     std::byte* to = frame.at(output + row * across.output * pixel_bytes);
-    for (int64_t x = 0; x < across.output; ++x, to += pixel_bytes) {
+    for (int64_t x = 0, run = 0; x < across.output; x += run, to += run * pixel_bytes) {
       const Slide::Taps columns = across.inside_taps(x);
+      const int64_t room = across.input - across.position(x) - across.span();
+      run = columns.count == across.taps ? std::min(room / across.stride + 1, across.output - x) : 1;  // whole windows
       if (rows.count == 0 || columns.count == 0) {
-        std::memset(to, 0, pixel_bytes);
+        std::memset(to, 0, run * pixel_bytes);
         continue;
       }
-      // A dilation that is never stepped over may be of any size.
+      // A dilation or a stride that is never stepped over may be of any size.
       reducer.grid({lines, rows.count, columns.first_position * pixel_bytes, columns.count,
                     std::min(across.dilation, across.input) * pixel_bytes, channels, to,
-                    averages ? static_cast<float>(rows.count * columns.count) : 1});
+                    averages ? static_cast<float>(rows.count * columns.count) : 1, run,
+                    std::min(across.stride, across.input) * pixel_bytes});
     }
   }
 };
