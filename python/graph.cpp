@@ -16,6 +16,8 @@ nb::dict run(const PythonGraph& self, nb::handle feeds) {
   const Signature& signature = self.graph->signature();
   std::vector<NamedTensor> inputs;
   std::vector<nb::object> owners;  // another thread may empty the dict during the run
+  inputs.reserve(signature.inputs.size());
+  owners.reserve(signature.inputs.size());
   for (const auto [key, value] : parse_dict(feeds, "inputs", "arrays")) {
     std::string name = parse_string(key, "an input's name");
     const Port& port = signature.input(name);

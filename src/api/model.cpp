@@ -30,6 +30,7 @@ std::vector<Tensor> Model::run(std::span<const NamedTensor> inputs) const {
   SmallVector<const NamedTensor*, kFewPorts> matched;
   match_ports(signature_.inputs, "input", inputs, matched);
   std::vector<Extents> input_extents;
+  input_extents.reserve(matched.size());
   SmallVector<const std::byte*, kFewPorts> input_data;
   for (size_t i = 0; i < matched.size(); ++i) {
     const Tensor& input = matched[i]->tensor;
@@ -46,6 +47,7 @@ std::vector<Tensor> Model::run(std::span<const NamedTensor> inputs) const {
   }
 
   std::vector<Tensor> outputs;
+  outputs.reserve(signature_.outputs.size());
   SmallVector<std::byte*, kFewPorts> output_data;
   for (const Port& port : signature_.outputs) {
     outputs.push_back(recycler_->make(port.descriptor.type, evaluate(port.descriptor.shape, bindings)));

@@ -55,7 +55,7 @@ class AttentionStep {
         key_count_(keys_.one.extents[0]),
         columns_(values_.one.extents[1]),
         narrowed_(queries_.one.extents[1] >= kFewestNarrowed && depth_ <= kMaxNarrowDepth &&
-                  gains_from_narrowing(planner.machine(), 1, depth_, key_count_)),
+                  planner.machine().narrows && std::min({depth_, columns_, key_count_}) >= kLeastNarrowed),
         query_packer_(*kernels_, queries_.one),
         value_packer_(*kernels_, values_.one),
         key_copy_(*kernels_, keys_.one, {{}, DataType::kFloat32, keys_.one.extents, {depth_, 1}}),
@@ -82,6 +82,7 @@ class AttentionStep {
 
  private:
   static constexpr int64_t kFewestNarrowed = 64;  // queries, to pay for narrowing the keys and values
+  static constexpr int64_t kLeastNarrowed = 32;   // of each other side
 
   /// One thread's.
   struct Memory {

@@ -24,6 +24,7 @@ Panels::Panels(const Kernels& kernels, int64_t depth, int64_t columns)
   const int64_t vectors = padded_columns_ / kernels.lanes;
   const bool prefers_three = kernels.panel_vectors == 4 && vectors % 4 != 0 && (vectors % 3 == 0 || vectors == 5);
   width_ = (prefers_three ? 3 : kernels.panel_vectors) * kernels.lanes;
+  count_ = ceil_div(columns, width_);
 }
 
 Packer::Packer(const Kernels& kernels, const View& matrix)

@@ -20,7 +20,7 @@ class Panels {
  public:
   Panels(const Kernels& kernels, int64_t depth, int64_t columns);
 
-  [[nodiscard]] int64_t count() const { return ceil_div(columns_, width_); }
+  [[nodiscard]] int64_t count() const { return count_; }
   [[nodiscard]] int64_t depth() const { return depth_; }
   [[nodiscard]] int64_t size() const { return depth_ * padded_columns_; }
 
@@ -36,7 +36,7 @@ class Panels {
   }
 
  private:
-  int64_t depth_, columns_, padded_columns_, width_;
+  int64_t depth_, columns_, padded_columns_, width_, count_;
 };
 
 /// Packs matrices that are laid out like `matrix`, whose last axis is the columns and whose others are the depth.

@@ -34,6 +34,9 @@ class ProductStep {
 
   void operator()(const Frame& frame) const {
     frame.parallel(tasks_, [&](int64_t task, std::byte* scratch) {
+      // A tiny product would notice the divisions below.
+      if (blocks_ == 1)
+        return run_block(frame, {product_.parts.data(), 0, product_.rows, 0, panels_.count()}, std::nullopt, scratch);
       for (int64_t i = blocks_ * task / tasks_; i < blocks_ * (task + 1) / tasks_; ++i) {
         const bool same_weights = product_.parts.size() == 1 && panel_groups_ == 1;
         run_block(frame, block(i), i + 1 == blocks_ || same_weights ? std::nullopt : std::optional(block(i + 1)),
@@ -78,7 +81,9 @@ class ProductStep {
     row_blocks_ = ceil_div(rows, most_rows);
 
     if (parts * row_blocks_ < 4 * threads && threads > 1) {
-      const bool by_panels = !weights_stay && product_.columns > rows && panels_.count() >= threads;
+      const bool shares_narrowing = product_.narrowed && rows >= 2 * kRowQuantum * threads;
+      const bool by_panels =
+          !weights_stay && !shares_narrowing && product_.columns > rows && panels_.count() >= threads;
       if (by_panels) {
         // Each group narrows all the rows again. With few rows, a thread does best to meet the same weights each time.
         const int64_t groups_per_thread = product_.narrowed || rows < kRowQuantum / 4 ? 1 : 4;
