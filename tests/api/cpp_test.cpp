@@ -29,6 +29,22 @@ TEST(Context, FollowsItsOptions) {
   EXPECT_TRUE(error_of([] { const MLContext other({.backend = "tpu"}); }).starts_with(R"(there is no back end "tpu")"));
 }
 
+TEST(Context, CachesItsGraphs) {
+  const std::filesystem::path folder = std::filesystem::path(testing::TempDir()) / "weftnn_api_test_cache";
+  std::filesystem::remove_all(folder);
+  const MLContext reader({.cacheDir = folder.string(), .requireCache = true});
+  const auto miss = [&](uint32_t size) { return error_of([&] { relu_graph(reader, size); }, ErrorCode::InvalidFile); };
+  EXPECT_TRUE(miss(2).starts_with("the model is not in the cache")) << miss(2);
+  EXPECT_FALSE(exists(folder));
+
+  relu_graph(MLContext({.cacheDir = folder.string()}), 2);
+  EXPECT_EQ(run(reader, relu_graph(reader, 2), {2}, {-1, 1})["y"], (Floats{0, 1}));
+  EXPECT_TRUE(miss(3).starts_with("the model is not in the cache")) << miss(3);
+  EXPECT_EQ(error_of([] { const MLContext other({.requireCache = true}); }),
+            "the cache is required, but no folder is given for it");
+  std::filesystem::remove_all(folder);
+}
+
 TEST_F(Api, ReportsSupportLimits) {
   const MLOpSupportLimits limits = context.opSupportLimits();
   EXPECT_EQ(limits.preferredInputLayout, "nhwc");

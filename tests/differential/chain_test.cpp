@@ -34,6 +34,21 @@ TEST(Chain, WindowsOfEveryKindAcrossABatch) {
   }
 }
 
+TEST(Chain, PoolsComeFirstBetweenAndLast) {
+  const auto pool = [](std::string_view name, const Value& x, const Options& options) {
+    return op(name, {x}, concatenated(options, {{"layout", "nhwc"}, {"windowDimensions", Shape{3, 2}}}));
+  };
+  const Value spread = pool("averagePool2d", expand(input({2, 107, 67, 2})),
+                            {{"dilations", Shape{2, 1}}, {"padding", Shape{6, 1, 0, 1}}});
+  check({pool("maxPool2d", spread, {{"strides", Shape{4, 3}}, {"outputShapeRounding", "ceil"}})}, kSums);
+  check({project(pool("maxPool2d", input({1, 211, 67, kWide}), {}))}, kSums);
+}
+
+TEST(Chain, EndsInAConcat) {
+  const Value x = op("neg", {input({1, 211, 67, 2})});
+  check({op("concat", {project(expand(x)), x, op("tanh", {project(expand(x))})}, {{"axis", 3}})}, kSums);
+}
+
 TEST(Chain, AnIntermediateThatIsNeededElsewhereStaysWhole) {
   const Value wide = expand(input({1, 211, 67, 2}));
   check({project(wide), wide}, kSums);

@@ -32,6 +32,18 @@ TEST(MatMul, OneRowOrColumn) {
   check({matmul(input({1, 100003}, whole(-3, 3)), weight({100003, 1}, whole(-3, 3)))}, kExact);
 }
 
+TEST(MatMul, ALoneRowTakesTwoPanelsAtOnce) {
+  for (const int64_t depth : {7, 521}) {
+    Values outputs;
+    for (const int64_t columns : {96, 128, 144, 193, 256}) {
+      const Value sum = matmul(input({1, depth}), weight({depth, columns})) + weight({columns});
+      outputs.push_back(op("relu", {sum + op("neg", {input({1, columns})})}) * weight({columns}));
+    }
+    check(outputs, kSums);
+    check(outputs, kReduced);
+  }
+}
+
 TEST(MatMul, BatchesAndBroadcasts) {
   const std::vector<std::pair<Shape, Shape>> batches = {
       {{3}, {3}},       {{3}, {}},        {{}, {3}},           {{3}, {1}},   {{2, 3}, {3}},

@@ -126,6 +126,25 @@ TEST(Movement, ConcatOfComputedParts) {
   }
 }
 
+TEST(Movement, ProductsWriteIntoAConcat) {
+  const auto concat = [](const Values& parts, int axis = 2) {
+    return op("concat", {parts.begin(), parts.end()}, {{"axis", axis}});
+  };
+  for (const auto& [batch, rows] : {std::pair{1, 1}, {3, 1}, {2, 37}}) {
+    const Value x = op("neg", {input({batch, rows, 7})});
+    const auto product = [&](int64_t columns) { return matmul(x, weight({7, columns})) + weight({columns}); };
+    const Value twice = product(5);
+    const Value output = product(3);
+    check({concat({product(1), x, op("sigmoid", {product(3)}), product(0), op("relu", {product(130)})}),
+           concat({product(17), concat({x, product(2)}), matmul(x, weight({batch, 7, 3}))}),
+           concat({product(7) + x, product(7) * x, product(9) * input({batch, rows, 1})}),
+           op("neg", {concat({twice, product(4), twice, output})}), output, concat({product(7), x}, 1),
+           concat({product(3)})},
+          kSums);
+  }
+  check({concat({matmul(input({3, 1031}), weight({1031, 17})), input({3, 2})}, 1)}, kSums);
+}
+
 TEST(Movement, Pad) {
   for (const DataType type : kDataTypes) {
     const Value x = input({3, 7, 17}, type);

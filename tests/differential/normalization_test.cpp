@@ -22,6 +22,8 @@ TEST(Softmax, AwkwardSizes) {
   }
 }
 
+TEST(Softmax, TailsKeepTheirRelativeAccuracy) { check({softmax(input({5, 19}, whole(-105, 0)), 1)}, kSoftmax); }
+
 TEST(Softmax, LargeEnoughForThreads) {
   check({softmax(input({257, 257}, uniform(-4, 4)), 1)}, kSoftmax);
   check({softmax(input({30011}, uniform(-4, 4)), 0)}, {.ulps = 84});  // 1e-5 of each result, as for any long sum

@@ -177,6 +177,35 @@ TEST(SpelledAttention, Masks) {
   }
 }
 
+TEST(SpelledAttention, MasksAcrossBlocksOfKeys) {
+  const Fill rising = [](int64_t index, uint64_t) { return Number(0.05 * static_cast<double>(index % 261)); };
+  for (const Value& mask : {input({261}, rising), input({67, 261}, among({0, -kInf})), input({2, 67, 1}),
+                            transpose(input({261, 67}, planted(rising, 9000, kNan)), {1, 0}),
+                            op("expand", {input({2, 1, 261})}, {{"newShape", Shape{2, 67, 261}}})}) {
+    check({spell(Attention{
+              .batch = 1, .heads = 2, .queries = 67, .keys = 261, .depth = 3, .value_depth = 5, .mask = mask})},
+          kSums);
+  }
+}
+
+TEST(SpelledAttention, EmptyDepthOrKeys) {
+  for (const auto& [depth, keys] : {std::pair{0, 130}, {3, 0}}) {
+    const Value scores = matmul(input({2, 5, depth}), input({2, depth, keys})) + input({keys});
+    check({matmul(softmax(scores, 2), input({2, keys, 3}))}, kSums);
+  }
+}
+
+TEST(SpelledAttention, IsLaidOutForItsTransposition) {
+  Values outputs;
+  for (const Shape& permutation : std::vector<Shape>{{2, 0, 1, 3}, {1, 2, 0, 3}, {0, 1, 3, 2}}) {
+    for (const int64_t queries : {1, 5}) {
+      const Value scores = matmul(input({2, 3, queries, 4}), input({2, 1, 4, 7}));
+      outputs.push_back(transpose(matmul(softmax(scores, 3), input({2, 3, 7, 6})), permutation));
+    }
+  }
+  check(outputs, kSums);
+}
+
 TEST(SpelledAttention, NamedSizes) {
   const Dim batch = Dim::named("batch");
   const Dim length = Dim::named("length");

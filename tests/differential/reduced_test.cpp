@@ -30,6 +30,13 @@ TEST(Reduced, Attention) {
   check({matmul(softmax(scores + input({1, 1, 65}), 2), input({2, 65, 51}))}, kReduced);
 }
 
+TEST(Reduced, AttentionAcrossBlocksOfKeys) {
+  for (const double masked : {-kFloatMax, -kInf}) {
+    const Value mask = input({261}, [=](int64_t key, uint64_t) { return Number(key < 130 ? masked : 0); });
+    check({matmul(softmax(matmul(input({1, 65, 33}), input({1, 33, 261})) + mask, 2), input({1, 261, 67}))}, kReduced);
+  }
+}
+
 TEST(Reduced, TheLargestSumsDoNotOverflow) {
   // Parallel sides reach Cauchy and Schwarz's bound, and a lone element takes all of its side's norm.
   for (const Fill& fill : {cycle({1}), cycle({-3}), planted(cycle({0}), 0, -1)}) {

@@ -69,6 +69,37 @@ TEST(Resample, PixelsOfAFewChannelsThenTheirScales) {
   }
 }
 
+TEST(Resample, LinesOfSeveralStripsWithAnEpilogue) {
+  for (const auto& [channels, width] : {std::pair{1, 4099}, {3, 1401}, {17, 257}}) {
+    const auto finished = [&](int64_t from) {
+      const Value image = resample(input({2, 3, from, channels}), "linear", {2, width}, {1, 2});
+      return image * weight({channels}) + input({2, 2, width, 1});
+    };
+    check({finished(width / 3), transpose(finished(width + 9), {0, 3, 1, 2})}, kSums);
+  }
+  check({resample(input({1, 1, 3, 99}), "linear", {2, 4099}) * weight({4099}) + input({2, 1})}, kSums);
+}
+
+TEST(Resample, ShrinksFromShufflesToGathers) {
+  Values outputs;
+  const Value x = input({1, 3, 130, 3}, planted(typical(kFloat32), 600, kNan));
+  for (const int64_t width : {129, 87, 61, 43, 33, 23, 7, 1})
+    outputs.push_back(resample(x, "linear", {2, width}, {1, 2}));
+  check(outputs, kSums);
+}
+
+TEST(Resample, IsLaidOutForItsTransposition) {
+  Values outputs;
+  for (const Shape& permutation : std::vector<Shape>{{0, 3, 1, 2}, {3, 2, 1, 0}, {2, 3, 0, 1}, {0, 2, 1, 3}}) {
+    for (const int64_t channels : {1, 3, 19}) {
+      for (const Shape& sizes : std::vector<Shape>{{3, 21}, {1, 1}}) {
+        outputs.push_back(transpose(resample(input({2, 5, 9, channels}), "linear", sizes, {1, 2}), permutation));
+      }
+    }
+  }
+  check(outputs, kSums);
+}
+
 TEST(Resample, NamedSizes) {
   Values outputs;
   for (const DataType type : {kFloat32, kUint8}) {

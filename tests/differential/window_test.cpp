@@ -126,6 +126,39 @@ TEST(Conv, GroupsAndChannelMultipliers) {
   check_conv({.inputs = 30, .outputs = 51, .groups = 3, .window = {1, 1}, .padding = {0, 0, 0, 0}});
 }
 
+TEST(Conv, GroupsThatFitInAVector) {
+  for (const int64_t size : {2, 4, 8, 16}) {
+    Conv c = {.height = 4, .width = 19, .inputs = 5 * size, .outputs = 5 * size, .groups = 5};
+    c.fill = planted(typical(kFloat32), 100, kNan);
+    for (const auto& [window, stride] : {std::pair{3, 1}, {3, 2}, {2, 1}}) {
+      c.window = {window, window};
+      c.strides = {stride, stride};
+      check({convolve(c, "nhwc", "ohwi")}, kSums);
+    }
+  }
+  check_conv({.height = 3, .width = 3, .inputs = 1028, .outputs = 1028, .groups = 257});  // threads divide the channels
+}
+
+TEST(Conv, DepthwiseRowsOfEveryLength) {
+  for (const auto& [side, stride] : {std::pair{3, 1}, {3, 2}, {5, 1}, {5, 2}, {7, 1}}) {
+    Values outputs;
+    for (const int64_t width : {1, 6, 8, 9, 15, 16, 17, 18}) {
+      for (const int padding : {side / 2, 21}) {
+        const Conv c = {.height = 2,
+                        .width = width,
+                        .inputs = 5,
+                        .outputs = 5,
+                        .groups = 5,
+                        .window = {2, side},
+                        .padding = {1, 0, padding, padding},
+                        .strides = {1, stride}};
+        outputs.push_back(convolve(c, "nhwc", "ohwi"));
+      }
+    }
+    check(outputs, kSums);
+  }
+}
+
 TEST(Conv, NarrowAndWideImages) {
   for (Conv c : kKinds) {
     for (const auto& [height, width] : {std::pair{1, 1}, {1, 2}, {2, 1}, {3, 3}, {2, 521}, {257, 1}}) {
@@ -160,6 +193,26 @@ TEST(Conv, ShapesThatSuitWinograd) {
   check_conv({.height = 7, .width = 7, .inputs = 521, .outputs = 97});
   check_conv({.height = 14, .width = 14, .inputs = 32, .outputs = 32, .padding = {5, 4, 3, 6}});
   check_conv({.height = 14, .width = 14, .inputs = 32, .outputs = 32, .dilations = {2, 2}});
+}
+
+TEST(Conv, WritesIntoAConcat) {
+  // An infinity sends a Winograd tile to direct sums, which have to keep to their own channels too.
+  Conv c = {.batch = 2, .height = 14, .width = 13, .inputs = 17, .outputs = 33};
+  c.fill = planted(typical(kFloat32), 1000, kInf);
+  const Conv pointwise = {.batch = 2, .height = 14, .width = 13, .window = {1, 1}, .padding = {0, 0, 0, 0}};
+  for (const auto& [layout, axis] : {std::pair{"nchw", 1}, {"nhwc", 3}}) {
+    const Value winograd = op("abs", {convolve(c, layout, "oihw")});
+    check({op("concat", {convolve(pointwise, layout, "oihw"), winograd}, {{"axis", axis}})}, kSums);
+  }
+}
+
+TEST(Conv, AFilterThatIsNotKeptTransformedServesEachSize) {
+  const Dim batch = Dim::named("batch");
+  const Dim side = Dim::named("side");
+  const Value filter = weight({225, 130, 3, 3}, planted(typical(kFloat32), 129 * 9, kNan));
+  // Direct sums, then tiles of 2 and of 4.
+  check({op("conv2d", {input({batch, 130, side, side}), filter})}, kSums,
+        {{{"batch", 7}, {"side", 3}}, {{"batch", 3}, {"side", 4}}, {{"batch", 1}, {"side", 10}}});
 }
 
 TEST(Conv, SpecialValuesReachOnlyTheWindowsThatHoldThem) {
