@@ -31,18 +31,21 @@ Digest build_digest() { return digest({bytes_of_text(kBuildId)}); }
 
 std::string in_hex(const Digest& digest) { return text("{:016x}{:016x}", digest[0], digest[1]); }
 
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail(ErrorCode::kInvalidFile, "{}: cannot make the cache's folder: {}", folder.string(), error.message());
+}
+
 }  // namespace
 
 Cache::Cache(const fs::path& folder, bool required, int threads)
     : folder_(fs::absolute(folder)), required_(required), threads_(threads > 0 ? threads : available_processors()) {
-  std::error_code error;
-  if (!required) fs::create_directories(folder_, error);
-  if (error) fail(ErrorCode::kInvalidFile, "{}: cannot make the cache's folder: {}", folder.string(), error.message());
+  if (!required) make_folder(folder);
 }
 
 Model Cache::load(const fs::path& path, const Backend& backend) const {
-  std::error_code ignored;  // the loader says what is wrong with a path
-  return fetch("file " + fs::absolute(path, ignored).string(), backend, [&](Sources& sources) {
+  return fetch("file " + full_path(path), backend, [&](Sources& sources) {
     return load_model(path,
                       {.consults = [&](const fs::path& file) { sources.push_back(SourceFile::of(file, threads_)); }});
   });
@@ -120,6 +123,7 @@ void Cache::write_entry(const fs::path& entry, const Sources& sources, const Mod
     parts.push_back(std::span(kZeros).first(-part.size() % kAlignment));
     header.total_bytes += round_up(std::ssize(part), kAlignment);
   }
+  make_folder(folder_);  // it may be deleted at any time
   // It holds the weights, which not everyone who can see the folder may be meant to read.
   replace_files({{entry, parts, fs::perms::owner_read | fs::perms::owner_write}});
 }

@@ -1,6 +1,7 @@
 #include "api/source_file.h"
 
 #include <chrono>
+#include <system_error>
 
 #include "core/error.h"
 
@@ -23,10 +24,17 @@ bool has_settled(const FileIdentity& identity) {
 
 }  // namespace
 
+std::string full_path(const std::filesystem::path& path) {
+  std::error_code ignored;  // the loader says what is wrong with a path
+  const std::filesystem::path spelled = absolute(path, ignored);
+  const std::filesystem::path plain = spelled.lexically_normal();
+  return (equivalent(plain.parent_path(), spelled.parent_path(), ignored) ? plain : spelled).string();
+}
+
 SourceFile SourceFile::of(const std::filesystem::path& path, int threads) {
   std::optional<FileIdentity> identity = identify(path);
   if (identity && !has_settled(*identity)) identity.reset();
-  return {std::filesystem::absolute(path).string(), digest_of_file(path, threads), identity};
+  return {full_path(path), digest_of_file(path, threads), identity};
 }
 
 bool SourceFile::is_unchanged(int threads) const {

@@ -37,11 +37,34 @@ TEST(Context, CachesItsGraphs) {
   EXPECT_TRUE(miss(2).starts_with("the model is not in the cache")) << miss(2);
   EXPECT_FALSE(exists(folder));
 
-  relu_graph(MLContext({.cacheDir = folder.string()}), 2);
+  const MLContext writer({.cacheDir = folder.string()});
+  std::filesystem::remove(folder);
+  relu_graph(writer, 2);
   EXPECT_EQ(run(reader, relu_graph(reader, 2), {2}, {-1, 1})["y"], (Floats{0, 1}));
   EXPECT_TRUE(miss(3).starts_with("the model is not in the cache")) << miss(3);
   EXPECT_EQ(error_of([] { const MLContext other({.requireCache = true}); }),
             "the cache is required, but no folder is given for it");
+  std::filesystem::remove_all(folder);
+}
+
+TEST(Context, CachesAFileHoweverItsPathIsSpelled) {
+  const std::filesystem::path folder = std::filesystem::path(testing::TempDir()) / "weftnn_api_test_paths";
+  const std::filesystem::path digits = WEFTNN_EXAMPLES "/digits";
+  std::filesystem::remove_all(folder);
+  const MLContext writer({.cacheDir = folder.string()});
+  const MLContext reader({.cacheDir = folder.string(), .requireCache = true});
+  const auto error_at = [](const MLContext& context, const std::filesystem::path& path) {
+    return error_of([&] { static_cast<void>(context.load(path)); }, ErrorCode::InvalidFile);
+  };
+  EXPECT_EQ(error_at(writer, digits / "./digits.onnx"), "(no error)");
+  EXPECT_EQ(error_at(reader, digits / "../digits//digits.onnx"), "(no error)");
+  EXPECT_EQ(error_at(writer, ""), error_at(MLContext(), ""));
+
+  // After a link, `..` leads somewhere else than it seems to.
+  std::filesystem::copy(digits / "digits.onnx", folder);
+  std::filesystem::create_directory_symlink(digits, folder / "link");
+  EXPECT_EQ(error_at(writer, folder / "digits.onnx"), "(no error)");
+  EXPECT_TRUE(error_at(reader, folder / "link/../digits.onnx").starts_with("the model is not in the cache"));
   std::filesystem::remove_all(folder);
 }
 

@@ -189,6 +189,7 @@ def test_a_loaded_graph_outlives_its_entry(dense, weights, cache):
 def test_an_entry_that_cannot_be_written_costs_only_time(dense, weights, cache):
     context = weftnn.Context(cache_dir=cache)
     cache.rmdir()
+    cache.touch()
     assert_array_equal(context.load(dense).run({"x": X})["y"], X @ weights)
 
 
