@@ -212,7 +212,7 @@ TEST(Conv, AFilterThatIsNotKeptTransformedServesEachSize) {
   const Value filter = weight({225, 130, 3, 3}, planted(typical(kFloat32), 129 * 9, kNan));
   // Direct sums, then tiles of 2 and of 4.
   check({op("conv2d", {input({batch, 130, side, side}), filter})}, kSums,
-        {{{"batch", 7}, {"side", 3}}, {{"batch", 3}, {"side", 4}}, {{"batch", 1}, {"side", 10}}});
+        {{{"batch", 1}, {"side", 3}}, {{"batch", 2}, {"side", 6}}, {{"batch", 1}, {"side", 10}}});
 }
 
 TEST(Conv, SpecialValuesReachOnlyTheWindowsThatHoldThem) {

@@ -31,7 +31,7 @@ int64_t choose_side(int64_t images, int64_t height, int64_t width, int64_t chann
   const double transforms = kTransformCost * (1 / static_cast<double>(channels) + 1 / static_cast<double>(columns));
 
   int64_t best = 0;
-  double least = kTaps * kTaps * std::max(static_cast<double>(images * height * width), kRowsToHideWeights);
+  auto least = static_cast<double>(kTaps * kTaps * images * height * width);
   for (const int64_t side : {2, 4}) {
     const auto tiles = static_cast<double>(images * ceil_div(height, side) * ceil_div(width, side));
     const double rows =
