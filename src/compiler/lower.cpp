@@ -20,16 +20,14 @@ Descriptor as_stored(const Descriptor& descriptor) {
 
 Value unpack(const Value& stored, const Descriptor& descriptor) {
   if (!is_packed(descriptor.type)) return stored;
-  const Dim& count = stored->shape()[0];
-  const Value bytes = widen(reshape(stored, {count, 1}));
-  const auto element = [&](const Value& nibble) {
-    const bool is_signed = descriptor.type == DataType::kInt4;
-    return cast(is_signed ? where(map(Opcode::kLess, nibble, 8.0), nibble, nibble - 16.0) : nibble,
-                unpacked(descriptor.type));
+  const auto in_pairs = [&](const Shape& shape) {
+    Shape bytes = shape;
+    bytes.back() = floor_div(shape.back(), 2);
+    return prim::make(prim::Unpack{}, {reshape(stored, bytes)}, {unpacked(descriptor.type), shape});
   };
-  const Value high = bytes / 16.0;
-  const Value elements = reshape(prim::concat({element(bytes - high * 16.0), element(high)}, 1), {count * 2});
-  return reshape(slice_axis(elements, 0, 0, element_count(descriptor.shape)), descriptor.shape);
+  const Shape& shape = descriptor.shape;
+  if (!shape.empty() && floor_div(shape.back(), 2) * 2 == shape.back()) return in_pairs(shape);
+  return reshape(slice_axis(in_pairs({stored->shape()[0] * 2}), 0, 0, element_count(shape)), shape);
 }
 
 Value pack(const Value& x, const Descriptor& descriptor) {

@@ -7,8 +7,8 @@ namespace weft {
 prim::Values optimize(prim::Values outputs) {
   // Epilogues are fused twice. Before Maps merge, each of two products that meet in a sum keeps its own bias.
   // Afterwards, a chain that reads a product twice, such as x * sigmoid(x), has become its only reader.
-  return rewrite(std::move(outputs), {simplify_powers, recognize, sink_transposes, absorb_padding, fold_scales,
-                                      fuse_epilogue, fuse_maps, fuse_epilogue});
+  return rewrite(std::move(outputs), {sink_narrowing, gather_first, simplify_powers, recognize, sink_transposes,
+                                      absorb_padding, fold_scales, fuse_epilogue, fuse_maps, fuse_epilogue});
 }
 
 }  // namespace weft

@@ -16,7 +16,7 @@ Descriptors infer_predicate(Check& check) { return {{DataType::kUint8, check.bro
 
 Descriptors infer_cast(Check& check) { return {{check.data_type("dataType"), check.input().shape}}; }
 
-Values lower_cast(const Lowering& call) { return {prim::cast(call.input(), call.result().type)}; }
+Values lower_cast(const Lowering& call) { return {prim::convert(call.input(), call.result().type)}; }
 
 Descriptors infer_bit_cast(Check& check) {
   if (const DataType type = check.data_type("dataType"); byte_size(type) != byte_size(check.input().type)) {

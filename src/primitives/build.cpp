@@ -122,7 +122,12 @@ Value map(Opcode opcode, Values operands) {
   return apply(opcode, type, std::move(operands));
 }
 
-Value cast(const Value& x, DataType type) { return x->type() == type ? x : apply(Opcode::kCast, type, {x}); }
+Value cast(const Value& x, DataType type) {
+  return x->type() == DataType::kFloat32 && type == DataType::kFloat16 ? apply(Opcode::kNarrow, type, {x})
+                                                                       : convert(x, type);
+}
+
+Value convert(const Value& x, DataType type) { return x->type() == type ? x : apply(Opcode::kCast, type, {x}); }
 
 Value bit_cast(const Value& x, DataType type) {
   return is_float(x->type()) == is_float(type) ? cast(x, type) : apply(Opcode::kBitCast, type, {x});

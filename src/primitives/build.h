@@ -37,7 +37,10 @@ Value pad(const Value& x, Shape before, const Shape& after, Number value);
 
 /// One opcode, other than a cast, on operands that broadcast as in NumPy.
 Value map(Opcode opcode, Values operands);
+/// A float32 that goes to float16 and back may come out as it went in.
 Value cast(const Value& x, DataType type);
+/// A cast that always rounds.
+Value convert(const Value& x, DataType type);
 /// To a type of the same size.
 Value bit_cast(const Value& x, DataType type);
 

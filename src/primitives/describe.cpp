@@ -30,9 +30,10 @@ NodeSet new_nodes(const Value& value, NodeSet& known) {
 std::string_view kind_of(const Node& node) {
   // In the order of Primitive's alternatives.
   constexpr auto kKinds = std::to_array<std::string_view>(
-      {"input",       "constant", "measure", "iota",   "random", "reshape", "expand",    "transpose", "slice",
-       "concat",      "pad",      "map",     "reduce", "gather", "scatter", "scan",      "top",       "suppress",
-       "interpolate", "fourier",  "matmul",  "conv",   "pool",   "softmax", "normalize", "attention", "recurrence"});
+      {"input",     "constant", "measure", "iota",    "random",    "reshape",     "expand",
+       "transpose", "slice",    "concat",  "pad",     "unpack",    "map",         "reduce",
+       "gather",    "scatter",  "scan",    "top",     "suppress",  "interpolate", "fourier",
+       "matmul",    "conv",     "pool",    "softmax", "normalize", "attention",   "recurrence"});
   static_assert(kKinds.size() + 1 == std::variant_size_v<Primitive>, "each primitive but Native is named here");
   return node.is<Native>() ? (*node.as<Native>())->kind : kKinds[node.primitive().index()];
 }

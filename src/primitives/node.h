@@ -65,6 +65,9 @@ struct Pad {
   Number value;
 };
 
+/// Each byte becomes two 8-bit integers, from its low four bits and then its high ones. The last axis doubles.
+struct Unpack {};
+
 // Computation. Inputs that broadcast have the result's rank.
 
 struct Map {
@@ -169,8 +172,8 @@ struct NativeOperation {
 using Native = std::shared_ptr<const NativeOperation>;
 
 using Primitive = std::variant<Input, Constant, Measure, Iota, Random, Reshape, Expand, Transpose, Slice, Concat, Pad,
-                               Map, Reduce, Gather, Scatter, Scan, TopPositions, SuppressOverlaps, Interpolate, Fourier,
-                               MatMul, Conv, Pool, Softmax, Normalize, Attention, Recurrence, Native>;
+                               Unpack, Map, Reduce, Gather, Scatter, Scan, TopPositions, SuppressOverlaps, Interpolate,
+                               Fourier, MatMul, Conv, Pool, Softmax, Normalize, Attention, Recurrence, Native>;
 
 /// Element-wise work on a node's result before it leaves the cache.
 ///

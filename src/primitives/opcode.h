@@ -12,7 +12,11 @@ enum class Opcode : uint8_t {
   kOperand,  // one of the expression's inputs
   kLiteral,
   // One argument, of any type. From a float to an integer, kCast truncates and saturates, with 0 for NaN.
-  kCast, kAbs, kNeg, kSign,
+  kCast,
+  // From float32 to float16, where the model doesn't ask for that rounding in itself, so a pass may leave it out.
+  kNarrow,
+  // One argument, of any type.
+  kAbs, kNeg, kSign,
   // One argument of 32 bits, read as another such type.
   kBitCast,
   // One argument, a float.

@@ -32,18 +32,30 @@ struct TransformFilter {
   int64_t side, channels, columns;
 };
 
-// The last weights of these are packed, and may be narrowed.
+inline constexpr int kFloatBits = 32;
+
+/// How the packed weights of a product are held.
+struct Encoding {
+  int bits = kFloatBits;  ///< With fewer they are compressed: float16, or integers if there are blocks.
+  int64_t block = 0;      ///< The rows that share a scale and a zero point, which are then the next two inputs.
+  bool is_signed = false;
+  bool narrowed = false;  ///< Each float is a pair of 16-bit integers.
+
+  [[nodiscard]] bool is_compressed() const { return bits < kFloatBits; }
+};
+
+// The second input of these is packed.
 
 struct PackedMatMul {
   static constexpr std::string_view kKind = "matmul";
-  bool narrowed;
+  Encoding encoding;
 };
 struct DirectConvolution {
   static constexpr std::string_view kKind = "conv";
   prim::Conv conv;
-  bool narrowed;
+  Encoding encoding;
 };
-/// Its third input is the second, transformed.
+/// Its third input is the second, transformed and perhaps narrowed.
 struct WinogradConvolution {
   static constexpr std::string_view kKind = "winograd";
   prim::Window window;

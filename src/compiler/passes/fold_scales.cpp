@@ -4,6 +4,7 @@
 
 #include "compiler/match.h"
 #include "compiler/passes.h"
+#include "compiler/stored_weights.h"
 #include "primitives/build.h"
 
 namespace weft {
@@ -76,7 +77,8 @@ Value fold_scales(const Value& node, const Readers& readers) {
   const auto& [product, bias] = *biased;
   if (subtracts) return product + (bias ? bias - constant : map(Opcode::kNeg, {constant}));
   if (is_op(node, Opcode::kAdd)) return bias ? product + (bias + constant) : nullptr;
-  if (!is_surely_finite(constant)) return nullptr;
+  const bool stays_small = is_stored_in_halves(product->input(1)) || match_quantized(product->input(1));
+  if (stays_small || !is_surely_finite(constant)) return nullptr;
   const Value scaled = with_inputs(product, {product->input(0), product->input(1) * constant});
   return bias ? scaled + bias * constant : scaled;
 }

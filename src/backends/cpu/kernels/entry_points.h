@@ -7,7 +7,11 @@ namespace weft::cpu::WEFTNN_ISA {
 
 inline constexpr int kPanelVectors = kRegisters == 32 ? 4 : 2;
 
+inline constexpr bool kConvertsHalves = !HWY_ARCH_X86 || HWY_TARGET <= HWY_AVX2;
+
 void multiply(const PanelProduct& product);
+void expand_panel(const CompressedPanel& panel, float* to);
+void multiply_row(const PanelProduct& product, const CompressedPanel& panel);
 void narrow_rows(const NarrowRows& shared_job);
 void narrow_panel(const float* panel, int64_t depth, int64_t width, float* narrowed);
 void depthwise(const DepthwiseBand& band);

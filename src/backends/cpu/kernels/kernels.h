@@ -44,6 +44,19 @@ struct PanelProduct {
   int64_t panels = 1, panel_stride = 0;
 };
 
+/// Some rows of a panel of weights that are float16, or integers with a scale and a zero point for each block of rows.
+struct CompressedPanel {
+  /// From the first of the rows on. Integers are in words of 32 bits that run down their column; blocks are whole
+  /// words.
+  const void* codes;
+  int64_t first_row, rows, width;
+  int bits;
+  bool is_signed;
+  int64_t block;
+  const float* scales;         ///< [blocks][width], for all the panel.
+  const uint8_t* zero_points;  ///< Likewise, for codes whose sign bits have been flipped.
+};
+
 /// The most that one narrowed row or column may hold.
 inline constexpr int64_t kMaxNarrowDepth = 16384;
 
@@ -199,7 +212,12 @@ struct Kernels {
   int64_t lanes;          ///< Floats in a vector.
   int64_t panel_vectors;  ///< The widest panel that `multiply` takes.
 
+  bool converts_halves;  ///< Whether a CompressedPanel may be float16.
+
   void (*multiply)(const PanelProduct&);
+  void (*expand_panel)(const CompressedPanel&, float* to);
+  /// For one row in one segment, with the panel in place of b.
+  void (*multiply_row)(const PanelProduct&, const CompressedPanel&);
   void (*narrow_rows)(const NarrowRows&);
   /// Makes a row of the columns' steps, then a row of pairs for each two rows. `width` is whole vectors.
   void (*narrow_panel)(const float* panel, int64_t depth, int64_t width, float* narrowed);

@@ -51,6 +51,21 @@ void plan(Planner& planner, const prim::Concat& concat) {
   }
 }
 
+void plan(Planner& planner, const prim::Unpack& /*unpack*/) {
+  const View& bytes = planner.dense_input(0);
+  const int sign = planner.node().type() == DataType::kInt8 ? 8 : 0;
+  planner.add_step([=, count = bytes.size(), from = bytes.address, to = planner.result().address](const Frame& frame) {
+    frame.parallel_ranges(count, 1, [&](int64_t first, int64_t end, std::byte*) {
+      const auto* pairs = frame.at<const uint8_t>(from);
+      auto* elements = frame.at<int8_t>(to);
+      for (int64_t i = first; i < end; ++i) {
+        elements[2 * i] = static_cast<int8_t>(((pairs[i] & 0xF) ^ sign) - sign);
+        elements[2 * i + 1] = static_cast<int8_t>((pairs[i] >> 4 ^ sign) - sign);
+      }
+    });
+  });
+}
+
 void plan(Planner& planner, const prim::Constant& in_file) {
   planner.add_step([tensor = in_file.tensor, to = planner.result().address](const Frame& frame) {
     constexpr int64_t kPiece = 256 << 10;

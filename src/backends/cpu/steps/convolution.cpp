@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "backends/cpu/steps/pack.h"
 #include "backends/cpu/steps/product.h"
 #include "backends/cpu/steps/steps.h"
+#include "backends/cpu/steps/weights.h"
 #include "primitives/build.h"
 
 namespace weft::cpu {
@@ -60,7 +60,7 @@ void WindowReader::operator()(const Frame& frame, int64_t first, int64_t count, 
 
 void plan(Planner& planner, const DirectConvolution& direct) {
   const prim::Conv& conv = direct.conv;
-  if (!direct.narrowed && plan_as_winograd(planner, conv)) return;
+  if (!direct.encoding.narrowed && !direct.encoding.is_compressed() && plan_as_winograd(planner, conv)) return;
   const View& filter = planner.dense_input(1);
   const int64_t channels = planner.input(0).extents[3] / conv.groups;
   const int64_t columns = planner.extents()[3] / conv.groups;
@@ -78,7 +78,7 @@ void plan(Planner& planner, const DirectConvolution& direct) {
   planner.begin_layer(image, down, byte_size(filter.type, filter.extents));
   add_product(planner, {planner.extents()[0] * down.output * across.output, down.taps * across.taps, depth, columns,
                         std::move(parts), read_windows(planner, image, down, across, depth * conv.groups),
-                        filter.address, direct.narrowed, across.output});
+                        direct.encoding, across.output});
 }
 
 prim::Value direct_convolution(const prim::Value& node, const Machine& machine) {
@@ -86,8 +86,11 @@ prim::Value direct_convolution(const prim::Value& node, const Machine& machine) 
   const Shape& shape = node->input(1)->shape();
   const Shape by_group = {shape[0], shape[1], shape[2], conv.groups, floor_div(shape[3], conv.groups)};
   const prim::Value filters = prim::transpose(prim::reshape(node->input(1), by_group), {3, 0, 1, 2, 4});
-  const auto [weights, narrowed] = pack_weights(node, filters, 1, machine);
-  return replace(node, DirectConvolution{conv, narrowed}, {node->input(0), weights});
+  Weights weights = pack_weights(node, filters, 1, machine);
+  // Winograd's way saves more time than float16 saves memory.
+  if (weights.encoding.is_compressed() && suits_winograd(conv, shape[2].evaluate({})))
+    weights = {{}, {pack(filters, 1, *machine.kernels)}};
+  return replace(node, DirectConvolution{conv, weights.encoding}, concatenated({node->input(0)}, weights.inputs));
 }
 
 prim::Value select_convolution(const prim::Value& node, const Machine& machine) {

@@ -10,6 +10,7 @@ namespace weft::cpu {
 prim::Value direct_convolution(const prim::Value& node, const Machine& machine);
 /// Null unless each group gives as many channels as it takes, and a vector holds whole groups.
 prim::Value depthwise_convolution(const prim::Value& node, const Machine& machine);
+bool suits_winograd(const prim::Conv& conv, int64_t channels);
 /// Null unless it applies, is cheaper, and its larger weights are worth their memory.
 prim::Value winograd_convolution(const prim::Value& node, const Machine& machine);
 /// Plans a DirectConvolution in Winograd's way, if that is cheaper even with the filter to transform in each run.

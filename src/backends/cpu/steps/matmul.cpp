@@ -1,8 +1,8 @@
 #include <span>
 
-#include "backends/cpu/steps/pack.h"
 #include "backends/cpu/steps/product.h"
 #include "backends/cpu/steps/steps.h"
+#include "backends/cpu/steps/weights.h"
 
 namespace weft::cpu {
 
@@ -13,7 +13,7 @@ void plan(Planner& planner, const PackedMatMul& matmul) {
   const int64_t depth = a.extents.back();
   std::span<const int64_t> batch = std::span(extents).first(extents.size() - 2);
   // With one matrix for the whole batch, the batch is only more rows.
-  if (element_count(std::span(b.extents).first(batch.size())) == 1) {
+  if (element_count(std::span(b.extents).first(b.rank() - 1)) == 1) {
     a = planner.reshaped_input(0, {element_count(extents) / extents.back(), depth});
     batch = {};
   }
@@ -29,12 +29,12 @@ void plan(Planner& planner, const PackedMatMul& matmul) {
   Product::Parts parts;
   parts.reserve(a_offsets.size());
   for (int64_t i = 0; i < std::ssize(a_offsets); ++i) parts.push_back({a_offsets[i], b_offsets[i], i * rows, 0});
-  add_product(planner, {rows, 1, depth, extents.back(), std::move(parts), find_rows, b.address, matmul.narrowed});
+  add_product(planner, {rows, 1, depth, extents.back(), std::move(parts), find_rows, matmul.encoding});
 }
 
 prim::Value select_matmul(const prim::Value& node, const Machine& machine) {
-  const auto [weights, narrowed] = pack_weights(node, node->input(1), node->rank() - 2, machine);
-  return replace(node, PackedMatMul{narrowed}, {node->input(0), weights});
+  const auto [encoding, weights] = pack_weights(node, node->input(1), node->rank() - 2, machine);
+  return replace(node, PackedMatMul{encoding}, concatenated({node->input(0)}, weights));
 }
 
 }  // namespace weft::cpu

@@ -3,8 +3,7 @@
 #include <utility>
 
 #include "backends/cpu/steps/epilogue.h"
-#include "backends/cpu/steps/pack.h"
-#include "backends/cpu/steps/slices.h"
+#include "backends/cpu/steps/weights.h"
 
 namespace weft::cpu {
 namespace {
@@ -20,15 +19,20 @@ class ProductStep {
   ProductStep(Planner& planner, Product product)
       : product_(std::move(product)),
         kernels_(&planner.kernels()),
-        slices_(slice_depth(product_.segments, product_.depth, product_.narrowed)),
-        panels_(*kernels_, packed_rows(slices_), product_.columns),
+        decodes_(product_.encoding.is_compressed() && product_.rows == 1 && product_.segments == 1),
+        slices_(decodes_ ? whole_depth(product_.depth, false)
+                         : slice_depth(product_.segments, product_.depth, product_.encoding.narrowed)),
+        weights_(planner, product_.encoding, packed_rows(slices_), product_.columns),
         epilogue_(planner, {.finishes = true, .writes_once = slices_.size() == 1, .has_stride = true}) {
     divide(planner.machine());
-    if (product_.narrowed) narrowed_bytes_ = narrowed_left_bytes(block_rows_, slices_[0].segments * slices_[0].depth);
+    if (product_.encoding.narrowed)
+      converted_bytes_ = narrowed_left_bytes(block_rows_, slices_[0].segments * slices_[0].depth);
+    if (product_.encoding.is_compressed() && !decodes_)
+      converted_bytes_ = round_up(slices_[0].rows * panels().padded_columns(0) * kFloatBytes, kAlignment);
   }
 
   [[nodiscard]] int64_t scratch_bytes() const {
-    return epilogue_.scratch_bytes() + narrowed_bytes_ +
+    return epilogue_.scratch_bytes() + converted_bytes_ +
            product_.segments * block_rows_ * static_cast<int64_t>(sizeof(float*));
   }
 
@@ -36,7 +40,7 @@ class ProductStep {
     frame.parallel(tasks_, [&](int64_t task, std::byte* scratch) {
       // A tiny product would notice the divisions below.
       if (blocks_ == 1)
-        return run_block(frame, {product_.parts.data(), 0, product_.rows, 0, panels_.count()}, std::nullopt, scratch);
+        return run_block(frame, {product_.parts.data(), 0, product_.rows, 0, panels().count()}, std::nullopt, scratch);
       for (int64_t i = blocks_ * task / tasks_; i < blocks_ * (task + 1) / tasks_; ++i) {
         const bool same_weights = product_.parts.size() == 1 && panel_groups_ == 1;
         run_block(frame, block(i), i + 1 == blocks_ || same_weights ? std::nullopt : std::optional(block(i + 1)),
@@ -51,7 +55,8 @@ class ProductStep {
     const int64_t step = std::min(round_up(ceil_div(rows, ceil_div(rows, block_rows_)), 8), block_rows_);
     for (int64_t done = 0; done < rows; done += step) {
       for (const Product::Part& part : product_.parts) {
-        run_block(frame, {&part, first + done, std::min(step, rows - done), 0, panels_.count()}, std::nullopt, scratch);
+        run_block(frame, {&part, first + done, std::min(step, rows - done), 0, panels().count()}, std::nullopt,
+                  scratch);
       }
     }
   }
@@ -70,27 +75,27 @@ class ProductStep {
     constexpr int64_t kRowsToPayForALoad = 3;
     constexpr int64_t kPlenty = int64_t{1} << 30;
     const int64_t work =
-        std::min(parts * std::max(rows, kRowsToPayForALoad), kPlenty) * std::min(panels_.size(), kPlenty);
+        std::min(parts * std::max(rows, kRowsToPayForALoad), kPlenty) * std::min(panels().size(), kPlenty);
     const int64_t threads = std::clamp<int64_t>(work / kWorthATask, 1, machine.threads);
 
     const int64_t budget = machine.cache_bytes / 4;
-    const bool weights_stay = panels_.size() * kFloatBytes <= budget;
+    const bool weights_stay = !product_.encoding.is_compressed() && panels().size() * kFloatBytes <= budget;
     const int64_t slice_bytes = std::max<int64_t>(slices_[0].rows, 1) * kFloatBytes;
     const int64_t most_rows =
         weights_stay ? 2 * kRowQuantum : std::clamp(budget / slice_bytes, kRowQuantum, 10 * kRowQuantum);
     row_blocks_ = ceil_div(rows, most_rows);
 
     if (parts * row_blocks_ < 4 * threads && threads > 1) {
-      const bool shares_narrowing = product_.narrowed && rows >= 2 * kRowQuantum * threads;
+      const bool shares_narrowing = product_.encoding.narrowed && rows >= 2 * kRowQuantum * threads;
       const bool by_panels =
-          !weights_stay && !shares_narrowing && product_.columns > rows && panels_.count() >= threads;
+          !weights_stay && !shares_narrowing && product_.columns > rows && panels().count() >= threads;
       if (by_panels) {
         // Each group narrows all the rows again. With few rows, a thread does best to meet the same weights each time.
-        const int64_t groups_per_thread = product_.narrowed || rows < kRowQuantum / 4 ? 1 : 4;
-        panel_groups_ = std::min(panels_.count(), groups_per_thread * threads) / threads * threads;
+        const int64_t groups_per_thread = product_.encoding.narrowed || rows < kRowQuantum / 4 ? 1 : 4;
+        panel_groups_ = std::min(panels().count(), groups_per_thread * threads) / threads * threads;
       } else {
         row_blocks_ = std::min(round_up(row_blocks_, threads), ceil_div(rows, 3));
-        panel_groups_ = std::min(ceil_div(threads, parts * row_blocks_), panels_.count());
+        panel_groups_ = std::min(ceil_div(threads, parts * row_blocks_), panels().count());
       }
     }
     // Whole tiles where that costs no balance.
@@ -111,13 +116,12 @@ class ProductStep {
       return std::min(ceil_div(product_.rows, row_step_) * i / row_blocks_ * row_step_, product_.rows);
     };
     return {&product_.parts[part], start(row_block), start(row_block + 1) - start(row_block),
-            panels_.count() * group / panel_groups_, panels_.count() * (group + 1) / panel_groups_};
+            panels().count() * group / panel_groups_, panels().count() * (group + 1) / panel_groups_};
   }
 
   [[nodiscard]] std::span<const float> weights(const Frame& frame, const Block& block, int64_t panel,
                                                const Slice& slice) const {
-    return {frame.at<float>(product_.b) + block.part->b_offset + panels_.offset(panel, slice.first_row),
-            static_cast<size_t>(slice.rows * panels_.padded_columns(panel))};
+    return weights_.stretch(frame, block.part->b_offset, panel, slice);
   }
 
   /// The weights that are read after this slice of this panel.
@@ -132,8 +136,8 @@ class ProductStep {
   void run_block(const Frame& frame, const Block& now, const std::optional<Block>& following,
                  std::byte* scratch) const {
     if (now.rows == 0) return;
-    std::byte* narrowed = scratch + epilogue_.scratch_bytes();
-    auto** table = reinterpret_cast<const float**>(narrowed + narrowed_bytes_);
+    std::byte* converted = scratch + epilogue_.scratch_bytes();
+    auto** table = reinterpret_cast<const float**>(converted + converted_bytes_);
     product_.find_rows(frame, now.row, now.rows, table);
     const int64_t row = now.part->first_row + now.row;
     for (const Slice& slice : slices_) {
@@ -145,49 +149,54 @@ class ProductStep {
                           .depth = slice.depth,
                           .c_stride = epilogue_.stride(),
                           .accumulates = &slice != slices_.data(),
-                          .panel_stride = panels_.offset(1)};
-      if (product_.narrowed) narrow_left_side(*kernels_, job, narrowed);
+                          .panel_stride = panels().offset(1)};
+      if (product_.encoding.narrowed) narrow_left_side(*kernels_, job, converted);
       for (int64_t i = now.first_panel; i < now.end_panel; i += job.panels) {
         const int64_t next_in_turn = frame.backward() ? now.first_panel + now.end_panel - 1 - i : i;
-        const bool takes_two =
-            now.rows == 1 && i + 1 < now.end_panel && panels_.is_whole(next_in_turn + (frame.backward() ? 0 : 1));
+        const bool takes_two = now.rows == 1 && !product_.encoding.is_compressed() && i + 1 < now.end_panel &&
+                               panels().is_whole(next_in_turn + (frame.backward() ? 0 : 1));
         const int64_t panel = takes_two && frame.backward() ? next_in_turn - 1 : next_in_turn;
         job.panels = takes_two ? 2 : 1;
-        const int64_t column = now.part->first_column + panels_.first_column(panel);
+        const int64_t column = now.part->first_column + panels().first_column(panel);
         const Finish finish = epilogue_.finish(frame, row, column);
         const std::span<const float> next = upcoming(frame, now, following, panel, slice);
         job.b = weights(frame, now, panel, slice).data();
-        job.columns = panels_.columns(panel);
+        job.columns = panels().columns(panel);
         job.c = epilogue_.result(frame, row, column);
         job.finish = is_last ? finish : Finish{.bias = finish.bias};
         job.upcoming = next.data();
         job.upcoming_size = std::ssize(next);
-        kernels_->multiply(job);
+        if (product_.encoding.is_compressed()) {
+          multiply_compressed(job, weights_.compressed(frame, now.part->b_offset, panel, slice),
+                              reinterpret_cast<float*>(converted));
+        } else {
+          kernels_->multiply(job);
+        }
         if (is_last) epilogue_.complete(frame, row, now.rows, column, job.columns * job.panels, scratch);
       }
     }
   }
 
+  void multiply_compressed(PanelProduct& job, const CompressedPanel& panel, float* expanded) const {
+    if (decodes_) return kernels_->multiply_row(job, panel);
+    kernels_->expand_panel(panel, expanded);
+    job.b = expanded;
+    kernels_->multiply(job);
+  }
+
+  [[nodiscard]] const Panels& panels() const { return weights_.panels(); }
+
   Product product_;
   const Kernels* kernels_;
+  bool decodes_;  // A lone row takes compressed weights as they are. For more, they are expanded a slice at a time.
   Slices slices_;
-  Panels panels_;
+  PackedWeights weights_;
   Epilogue epilogue_;
   int64_t row_blocks_ = 1, row_step_ = 1, block_rows_ = 0, panel_groups_ = 1, blocks_ = 1, tasks_ = 1;
-  int64_t narrowed_bytes_ = 0;
+  int64_t converted_bytes_ = 0;  // for narrowed rows or expanded weights
 };
 
 }  // namespace
-
-Weights pack_weights(const prim::Value& node, const prim::Value& matrices, int batch_rank, const Machine& machine) {
-  const prim::Value packed = pack(matrices, batch_rank, *machine.kernels);
-  if (node->is_fixed() || !matrices->is_fixed()) return {packed, false};
-  const Extents extents = evaluate(matrices->shape(), {});
-  const int64_t segments = element_count(std::span(extents).subspan(batch_rank, extents.size() - batch_rank - 2));
-  const int64_t depth = extents[extents.size() - 2];
-  if (!gains_from_narrowing(machine, segments, depth, extents.back())) return {packed, false};
-  return {narrow_packed(packed, slice_depth(segments, depth, true), extents.back(), *machine.kernels), true};
-}
 
 void add_product(Planner& planner, Product product) {
   const bool is_layer = product.line_rows > 0;

@@ -20,17 +20,9 @@ struct Product {
   int64_t rows, segments, depth, columns;  ///< Of each part.
   Parts parts;
   FindRows find_rows;
-  Address b;
-  bool narrowed;          ///< Whether b is, as pack_weights says.
+  Encoding encoding;      ///< Of the right-hand sides, which pack_weights made.
   int64_t line_rows = 0;  ///< For a node that has begun a Layer, the rows in each of its lines.
 };
-
-struct Weights {
-  prim::Value packed;
-  bool narrowed;
-};
-/// Packs the right side of `node`, [batch..., segments..., depth, columns], for add_product. Constants may be narrowed.
-Weights pack_weights(const prim::Value& node, const prim::Value& matrices, int batch_rank, const Machine& machine);
 
 /// Blocks the work for the caches, shares it among the threads, and runs the node's epilogue on each block.
 void add_product(Planner& planner, Product product);

@@ -15,6 +15,7 @@ void plan(Planner& planner, const prim::Iota& iota);
 void plan(Planner& planner, const prim::Random& random);
 void plan(Planner& planner, const prim::Concat& concat);
 void plan(Planner& planner, const prim::Pad& pad);
+void plan(Planner& planner, const prim::Unpack& unpack);
 void plan(Planner& planner, const prim::Gather& gather);
 void plan(Planner& planner, const prim::Scatter& scatter);
 void plan(Planner& planner, const prim::Scan& scan);

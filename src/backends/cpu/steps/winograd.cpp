@@ -44,13 +44,6 @@ int64_t choose_side(int64_t images, int64_t height, int64_t width, int64_t chann
   return best;
 }
 
-bool suits_winograd(const prim::Conv& conv, int64_t channels) {
-  constexpr std::array<int64_t, 2> kOnes = {1, 1};
-  const auto& [window, groups] = conv;
-  return window.size == std::array{kTaps, kTaps} && window.strides == kOnes && window.dilations == kOnes &&
-         groups == 1 && channels >= kLineFloats;
-}
-
 class WinogradStep {
  public:
   /// Without `transformed` weights, each block makes them as it goes.
@@ -275,6 +268,13 @@ void add_winograd(Planner& planner, WinogradStep step) {
 }
 
 }  // namespace
+
+bool suits_winograd(const prim::Conv& conv, int64_t channels) {
+  constexpr std::array<int64_t, 2> kOnes = {1, 1};
+  const auto& [window, groups] = conv;
+  return window.size == std::array{kTaps, kTaps} && window.strides == kOnes && window.dilations == kOnes &&
+         groups == 1 && channels >= kLineFloats;
+}
 
 void plan(Planner& planner, const WinogradConvolution& winograd) {
   add_winograd(planner, {planner, winograd.window, winograd.side, planner.dense_input(2).address, winograd.narrowed});
