@@ -91,7 +91,7 @@ class Artist {
   }
 
   void add_primitives(const Segment& segment) {
-    const prim::Values outputs = optimize(lower(staged_.segments[segment.graph]));
+    const prim::Values outputs = optimize(lower(staged_.segments[segment.graph]), true);
     std::unordered_map<prim::Value, int> boxes;
     for (const prim::Value& node : prim::in_order(outputs)) {
       if (const auto* input = node->as<prim::Input>()) {

@@ -42,7 +42,7 @@ function(weftnn_kernels isa)
   # Always optimised: an inline function left out of line could be chosen by the linker for every instruction set.
   target_compile_options(weftnn_kernels_${isa} PRIVATE -O3 -fno-math-errno -fno-trapping-math -ffp-contract=off
                                                        -fno-strict-aliasing ${ARGN})
-  # On x86, GCC would otherwise leave the chains of a function's several vectors one after the other.
+  # GCC would otherwise leave the chains of a function's several vectors one after the other.
   set(interleave "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
   set_source_files_properties(backends/cpu/kernels/attention.cpp backends/cpu/kernels/map.cpp backends/cpu/kernels/rowwise.cpp PROPERTIES COMPILE_OPTIONS "${interleave}")
   if(WEFTNN_SANITIZE)  # every check for undefined behaviour in unrolled vector code would take minutes to compile

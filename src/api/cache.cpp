@@ -45,24 +45,25 @@ Cache::Cache(const fs::path& folder, bool required, int threads)
 }
 
 Model Cache::load(const fs::path& path, const Backend& backend) const {
-  return fetch("file " + full_path(path), backend, [&](Sources& sources) {
+  return fetch("file " + full_path(path), path.string(), backend, [&](Sources& sources) {
     return load_model(path,
                       {.consults = [&](const fs::path& file) { sources.push_back(SourceFile::of(file, threads_)); }});
   });
 }
 
 Model Cache::load(std::span<const std::byte> bytes, const Backend& backend) const {
-  return fetch("bytes " + in_hex(digest({bytes}, threads_)), backend, [&](Sources&) { return load_model(bytes); });
+  return fetch("bytes " + in_hex(digest({bytes}, threads_)), "the model", backend,
+               [&](Sources&) { return load_model(bytes); });
 }
 
 Model Cache::compile(Graph graph, const Backend& backend) const {
   ArchiveWriter archive;
   archive.write(graph);
   const Digest content = digest(concatenated({archive.description()}, archive.contents()), threads_);
-  return fetch("graph " + in_hex(content), backend, [&](Sources&) { return std::move(graph); });
+  return fetch("graph " + in_hex(content), "the graph", backend, [&](Sources&) { return std::move(graph); });
 }
 
-Model Cache::fetch(const std::string& subject, const Backend& backend,
+Model Cache::fetch(const std::string& subject, const std::string& name, const Backend& backend,
                    const std::function<Graph(Sources&)>& read_graph) const {
   const Digest key = digest({bytes_of_text(subject), bytes_of_text(backend.target())});
   const fs::path entry = folder_ / (in_hex(key) + ".weftnn-cache");
@@ -71,7 +72,7 @@ Model Cache::fetch(const std::string& subject, const Backend& backend,
     log(LogLevel::kInfo, "mapped the cache entry {}", quote(entry.string()));
     return model;
   } catch (const Error& error) {
-    const std::string miss = text("the model is not in the cache: {}: {}", entry.string(), error.what());
+    const std::string miss = text("{} is not in the cache: {}: {}", name, entry.string(), error.what());
     if (required_) throw Error(ErrorCode::kInvalidFile, miss);
     log(LogLevel::kInfo, "{}", miss);
   }
@@ -83,7 +84,7 @@ Model Cache::fetch(const std::string& subject, const Backend& backend,
     write_entry(entry, sources, model);
     return read_entry(entry, backend);  // so that this process shares it too
   } catch (const Error& error) {
-    log(LogLevel::kWarning, "the model could not be cached: {}", error.what());
+    log(LogLevel::kWarning, "{} could not be cached: {}", name, error.what());
     return model;
   }
 }
@@ -125,7 +126,7 @@ void Cache::write_entry(const fs::path& entry, const Sources& sources, const Mod
   }
   make_folder(folder_);  // it may be deleted at any time
   // It holds the weights, which not everyone who can see the folder may be meant to read.
-  replace_files({{entry, parts, fs::perms::owner_read | fs::perms::owner_write}});
+  replace_files({{.path = entry, .parts = parts, .is_private = true}});
 }
 
 void Cache::check_unchanged(const Sources& sources) const {

@@ -27,8 +27,8 @@ class Cache {
  private:
   using Sources = std::vector<SourceFile>;
 
-  /// `read_graph` lists the files that it consults.
-  Model fetch(const std::string& subject, const Backend& backend,
+  /// `subject` goes into the key, and `name` into messages. `read_graph` lists the files that it consults.
+  Model fetch(const std::string& subject, const std::string& name, const Backend& backend,
               const std::function<Graph(Sources&)>& read_graph) const;
   [[nodiscard]] Model read_entry(const std::filesystem::path& entry, const Backend& backend) const;
   void write_entry(const std::filesystem::path& entry, const Sources& sources, const Model& model) const;

@@ -11,6 +11,19 @@ bool is_op(const Value& value, Opcode opcode) {
          std::ssize(map->expression) == arity(opcode) + 1;
 }
 
+Value uncast(const Value& value) { return value && is_op(value, Opcode::kCast) ? value->input() : nullptr; }
+
+std::optional<Dequantized> match_dequantized(const Value& value) {
+  const Value difference = is_op(value, Opcode::kMul) ? uncast(value->input(0)) : nullptr;
+  if (!difference || difference->type() != DataType::kInt32 || !is_op(difference, Opcode::kSub)) return std::nullopt;
+  const Value codes = uncast(difference->input(0));
+  const Value zero_point = uncast(difference->input(1));
+  const bool matches = codes && zero_point && value->type() == DataType::kFloat32 && byte_size(codes->type()) == 1 &&
+                       zero_point->type() == codes->type() && codes->shape() == value->shape() &&
+                       zero_point->shape() == value->input(1)->shape();
+  return matches ? std::optional(Dequantized{codes, value->input(1), zero_point}) : std::nullopt;
+}
+
 std::optional<Number> scalar_of(const Value& value) {
   if (value->is<prim::Reshape>()) return scalar_of(value->input());
   const auto* constant = value->as<prim::Constant>();

@@ -9,13 +9,15 @@
 
 namespace weft {
 
-/// Runs the rules below, in that order.
-prim::Values optimize(prim::Values outputs);
+/// Runs the rules below, in that order. Only some back ends have fast products of integers.
+prim::Values optimize(prim::Values outputs, bool has_integer_products);
 
 /// Arithmetic on float16 stays in float32 from one operation to the next, so that all the other passes apply to it.
 prim::Value sink_narrowing(const prim::Value& node, const Readers& readers);
 /// Rows are gathered from a large table as it is stored, in float16 or quantized, and only then expanded.
 prim::Value gather_first(const prim::Value& node, const Readers& readers);
+/// A product of dequantized bytes becomes a product of the bytes, whose sums are then scaled.
+prim::Value multiply_integers(const prim::Value& node, const Readers& readers);
 /// Small constant powers become products.
 prim::Value simplify_powers(const prim::Value& node, const Readers& readers);
 /// Spelled-out GELU, swish, normalization and attention become single operations.

@@ -19,9 +19,6 @@ Axes long_axes(const Value& value) {
 
 Shape long_sizes(const Value& value) { return pick(value->shape(), long_axes(value)); }
 
-/// The argument of a cast, or null.
-Value uncast(const Value& value) { return value && is_op(value, Opcode::kCast) ? value->input() : nullptr; }
-
 }  // namespace
 
 bool is_large_constant(const Value& value) {
@@ -48,18 +45,16 @@ std::optional<QuantizedMatrix> match_quantized(const Value& matrix) {
     const auto* transposed = product->as<Transpose>();
     if (transposed != nullptr) by_columns ^= !std::ranges::is_sorted(pick(transposed->permutation, long_axes(product)));
   }
-  if (product->is<Reshape>()) product = product->input();  // it joins the blocks
-  const Value difference = is_op(product, Opcode::kMul) ? uncast(product->input(0)) : nullptr;
-  const Value codes = difference && is_op(difference, Opcode::kSub) ? uncast(difference->input(0)) : nullptr;
-  if (!codes || byte_size(codes->type()) != 1 || codes->shape() != product->shape()) return {};
-  const Value zero_points = uncast(difference->input(1));
-  if (!zero_points || zero_points->type() != codes->type()) return {};
+  product = without_reshape(product);  // which joins the blocks
+  const std::optional<Dequantized> parts = match_dequantized(product);
+  if (!parts) return {};
+  const auto& [codes, scales, zero_points] = *parts;
 
   // The axes are [blocks, block, columns] or [columns, blocks, block], and there may be only one block.
   const Axes axes = long_axes(product);
   if (axes.size() < 2 || product->shape()[by_columns ? axes[0] : axes.back()] != columns) return {};
   const int block_axis = axes.end()[by_columns ? -1 : -2];
-  if (zero_points->shape()[block_axis] != 1 || product->input(1)->shape()[block_axis] != 1) return {};
+  if (scales->shape()[block_axis] != 1) return {};
 
   const int64_t block = product->shape()[block_axis].evaluate({});
   const auto for_each_block = [&](const Value& parameter) {
@@ -69,7 +64,12 @@ std::optional<QuantizedMatrix> match_quantized(const Value& matrix) {
     return by_columns ? transpose(reshape(all, {columns, depth / block}), {1, 0})
                       : reshape(all, {depth / block, columns});
   };
-  return {{codes, by_columns, depth, columns, block, for_each_block(product->input(1)), for_each_block(zero_points)}};
+  const int bits = without_reshape(codes)->is<Unpack>() ? 4 : 8;
+  return {{codes, by_columns, bits, depth, columns, block, for_each_block(scales), for_each_block(zero_points)}};
+}
+
+Value QuantizedMatrix::matrix() const {
+  return by_columns ? transpose(reshape(codes, {columns, depth}), {1, 0}) : reshape(codes, {depth, columns});
 }
 
 }  // namespace weft

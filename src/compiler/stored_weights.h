@@ -17,9 +17,13 @@ bool is_stored_in_halves(const prim::Value& weights);
 struct QuantizedMatrix {
   prim::Value codes;  ///< 8-bit integers of any shape, whose elements are in the order that `by_columns` says.
   bool by_columns;
+  int bits;  ///< 4 if the codes come from an Unpack.
   int64_t depth, columns;
   int64_t block;                    ///< How many rows share a scale and a zero point.
   prim::Value scales, zero_points;  ///< float32 [depth / block, columns].
+
+  /// The codes as [depth, columns].
+  [[nodiscard]] prim::Value matrix() const;
 };
 /// `matrix` may have leading axes of size 1.
 std::optional<QuantizedMatrix> match_quantized(const prim::Value& matrix);

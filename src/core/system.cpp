@@ -120,6 +120,11 @@ std::optional<FileIdentity> identify(const std::filesystem::path& path) {
   return FileIdentity{static_cast<uint64_t>(status.st_dev), status.st_ino, status.st_size, modified, changed};
 }
 
+void create_private_file(const std::filesystem::path& path) {
+  if (const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR); file >= 0)
+    close(file);
+}
+
 MappedFile::MappedFile(const std::filesystem::path& path) {
   // O_NONBLOCK, or opening a named pipe would wait for a writer.
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -43,6 +43,9 @@ struct FileIdentity {
 /// Follows links. Empty if there is no such file.
 std::optional<FileIdentity> identify(const std::filesystem::path& path);
 
+/// Makes a new, empty file that at first only its owner may open. If it can't, opening the file will tell why.
+void create_private_file(const std::filesystem::path& path);
+
 /// A whole file, read-only.
 class MappedFile {
  public:

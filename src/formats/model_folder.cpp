@@ -46,7 +46,6 @@ Tensor stored_tensor(DataType type, const Extents& extents, std::span<const std:
   if (file && bytes.size() >= kLarge) return Tensor::in_file(type, extents, file, bytes.data());
   Tensor tensor(type, extents);
   std::copy_n(bytes.data(), bytes.size(), tensor.data());
-
   return tensor;
 }
 

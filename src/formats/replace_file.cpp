@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "core/error.h"
+#include "core/system.h"
 
 namespace weft {
 namespace {
@@ -30,14 +31,14 @@ void replace_files(const std::vector<FileContent>& files) {
     for (const std::filesystem::path& temporary : temporaries) std::filesystem::remove(temporary, ignored);
     fail(ErrorCode::kInvalidFile, "{}: cannot write the file: {}", path.string(), reason);
   };
-  for (const auto& [path, parts, permissions] : files) {
+  for (const auto& [path, parts, is_private] : files) {
     const std::filesystem::file_status older = std::filesystem::status(path, ignored);
     if (const char* reason = why_irreplaceable(path, older)) give_up(path, reason);
     // In the same folder, since a rename can't cross file systems.
     temporaries.push_back(path.parent_path() / text(".weftnn-{:08x}.tmp", std::random_device()()));
+    if (is_private || exists(older)) create_private_file(temporaries.back());
     std::ofstream file(temporaries.back(), std::ios::binary);
-    const std::optional<std::filesystem::perms> wanted = exists(older) ? older.permissions() : permissions;
-    if (file && wanted) std::filesystem::permissions(temporaries.back(), *wanted, ignored);
+    if (file && exists(older)) std::filesystem::permissions(temporaries.back(), older.permissions(), ignored);
     for (const auto part : parts) file.write(reinterpret_cast<const char*>(part.data()), std::ssize(part));
     file.close();
     if (!file) give_up(path, std::generic_category().message(errno));

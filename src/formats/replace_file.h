@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <filesystem>
 #include <initializer_list>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,7 +11,7 @@ namespace weft {
 struct FileContent {
   std::filesystem::path path;
   std::vector<std::span<const std::byte>> parts;
-  std::optional<std::filesystem::perms> permissions{};  ///< If there is no older file to take them from.
+  bool is_private = false;  ///< To its owner, unless an older file has other permissions.
 };
 
 /// Writes every file under a temporary name, and only then renames them, so that a failure leaves older files as they

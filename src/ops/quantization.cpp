@@ -65,6 +65,8 @@ DataType exact_type(DataType type) { return byte_size(type) == 1 ? DataType::kIn
 Values lower_quantize(const Lowering& call) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const auto [x, scale, zero_point] = split_blocks(call);
+  if (call.result().type == DataType::kInt8 || call.result().type == DataType::kUint8)
+    return {reshape(quantize(x, scale, zero_point), call.result().shape)};
   const DataType exact = exact_type(call.result().type);
   const auto lowest = Number(-kInfinity).rounded_to(call.result().type).as<double>();
   const auto highest = Number(kInfinity).rounded_to(call.result().type).as<double>();

@@ -129,6 +129,10 @@ Value cast(const Value& x, DataType type) {
 
 Value convert(const Value& x, DataType type) { return x->type() == type ? x : apply(Opcode::kCast, type, {x}); }
 
+Value quantize(const Value& x, const Value& scale, const Value& zero_point) {
+  return apply(Opcode::kQuantize, zero_point->type(), {widen(x), widen(scale), cast(zero_point, DataType::kFloat32)});
+}
+
 Value bit_cast(const Value& x, DataType type) {
   return is_float(x->type()) == is_float(type) ? cast(x, type) : apply(Opcode::kBitCast, type, {x});
 }

@@ -41,6 +41,8 @@ Value map(Opcode opcode, Values operands);
 Value cast(const Value& x, DataType type);
 /// A cast that always rounds.
 Value convert(const Value& x, DataType type);
+/// Opcode::kQuantize, to the type of `zero_point`.
+Value quantize(const Value& x, const Value& scale, const Value& zero_point);
 /// To a type of the same size.
 Value bit_cast(const Value& x, DataType type);
 

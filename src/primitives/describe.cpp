@@ -30,17 +30,17 @@ NodeSet new_nodes(const Value& value, NodeSet& known) {
 std::string_view kind_of(const Node& node) {
   // In the order of Primitive's alternatives.
   constexpr auto kKinds = std::to_array<std::string_view>(
-      {"input",     "constant", "measure", "iota",    "random",    "reshape",     "expand",
-       "transpose", "slice",    "concat",  "pad",     "unpack",    "map",         "reduce",
-       "gather",    "scatter",  "scan",    "top",     "suppress",  "interpolate", "fourier",
-       "matmul",    "conv",     "pool",    "softmax", "normalize", "attention",   "recurrence"});
+      {"input", "constant", "measure",   "iota",        "random",    "reshape", "expand",         "transpose",
+       "slice", "concat",   "pad",       "unpack",      "map",       "reduce",  "gather",         "scatter",
+       "scan",  "top",      "suppress",  "interpolate", "fourier",   "matmul",  "integer matmul", "conv",
+       "pool",  "softmax",  "normalize", "attention",   "recurrence"});
   static_assert(kKinds.size() + 1 == std::variant_size_v<Primitive>, "each primitive but Native is named here");
   return node.is<Native>() ? (*node.as<Native>())->kind : kKinds[node.primitive().index()];
 }
 
 Dim multiply_adds(const Node& node) {
   if (const auto* native = node.as<Native>()) return (*native)->multiply_adds;
-  if (node.is<MatMul>()) return element_count(node.shape()) * node.input(0)->shape().back();
+  if (node.is<MatMul, IntegerMatMul>()) return element_count(node.shape()) * node.input(0)->shape().back();
   if (node.is<Conv>()) return element_count(node.shape()) * element_count(std::span(node.input(1)->shape()).first(3));
   if (node.is<Attention>()) {
     const Dim queries = element_count(std::span(node.shape()).first(node.rank() - 1));

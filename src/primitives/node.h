@@ -124,6 +124,10 @@ struct Fourier {
 /// [..., m, k] x [..., k, n].
 struct MatMul {};
 
+/// Inputs: uint8 [..., m, k], constant int8 [k, n] with k a multiple of 4, int32 [1, n] to add, and optionally int32
+/// [..., m, 1] and [1, n] whose product is added too. The exact sums are then converted to float32.
+struct IntegerMatMul {};
+
 /// How a window slides over height and width. The node's shape says how far; what lies outside the input is padding.
 struct Window {
   std::array<int64_t, 2> size{1, 1};
@@ -171,9 +175,10 @@ struct NativeOperation {
 };
 using Native = std::shared_ptr<const NativeOperation>;
 
-using Primitive = std::variant<Input, Constant, Measure, Iota, Random, Reshape, Expand, Transpose, Slice, Concat, Pad,
-                               Unpack, Map, Reduce, Gather, Scatter, Scan, TopPositions, SuppressOverlaps, Interpolate,
-                               Fourier, MatMul, Conv, Pool, Softmax, Normalize, Attention, Recurrence, Native>;
+using Primitive =
+    std::variant<Input, Constant, Measure, Iota, Random, Reshape, Expand, Transpose, Slice, Concat, Pad, Unpack, Map,
+                 Reduce, Gather, Scatter, Scan, TopPositions, SuppressOverlaps, Interpolate, Fourier, MatMul,
+                 IntegerMatMul, Conv, Pool, Softmax, Normalize, Attention, Recurrence, Native>;
 
 /// Element-wise work on a node's result before it leaves the cache.
 ///

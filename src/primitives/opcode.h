@@ -28,6 +28,8 @@ enum class Opcode : uint8_t {
   kBitAnd, kBitOr, kBitXor, kShiftLeft, kShiftRight,
   // Two arguments; the result is a uint8 0 or 1.
   kEqual, kNotEqual, kLess, kLessEqual,
+  // A float32 over a scale, rounded to even, plus a zero point, and saturated to 8 bits. All three are float32.
+  kQuantize,
   // A uint8 condition, then the values for nonzero and for zero.
   kWhere,
 };
@@ -36,7 +38,7 @@ enum class Opcode : uint8_t {
 constexpr int arity(Opcode opcode) {
   if (opcode < Opcode::kCast) return 0;
   if (opcode < Opcode::kAdd) return 1;
-  return opcode < Opcode::kWhere ? 2 : 3;
+  return opcode < Opcode::kQuantize ? 2 : 3;
 }
 
 constexpr bool needs_float(Opcode opcode) { return opcode >= Opcode::kCeil && opcode <= Opcode::kGelu; }

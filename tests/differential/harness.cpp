@@ -12,8 +12,8 @@
 #include "backends/reference/reference.h"
 #include "core/archive.h"
 #include "core/arithmetic.h"
-#include "core/system.h"
 #include "core/error.h"
+#include "core/system.h"
 
 namespace weft::differential {
 namespace {

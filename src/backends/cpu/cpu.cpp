@@ -41,7 +41,8 @@ class CpuBackend final : public Backend {
   }
 
   [[nodiscard]] std::string target() const override {
-    return text("cpu {} {} {}", machine_.kernels->isa, machine_.narrows, optimize_);
+    return text("cpu {} {} {} {}", machine_.kernels->isa, has_fast_integer_products(*machine_.kernels),
+                machine_.narrows, optimize_);
   }
 
   [[nodiscard]] std::string description() const override {
@@ -64,7 +65,7 @@ class CpuBackend final : public Backend {
   }
 
   [[nodiscard]] prim::Values prepare(prim::Values outputs, const Evaluator& evaluate) const {
-    if (optimize_) outputs = optimize(std::move(outputs));
+    if (optimize_) outputs = optimize(std::move(outputs), has_fast_integer_products(*machine_.kernels));
     const auto rule = [&](const prim::Value& node, const Readers& readers) { return select(node, readers, evaluate); };
     outputs = rewrite(std::move(outputs), {rule});
     if (!optimize_) return outputs;
@@ -75,6 +76,7 @@ class CpuBackend final : public Backend {
   [[nodiscard]] prim::Value select(const prim::Value& node, const Readers& readers, const Evaluator& evaluate) const {
     if (node->is<prim::Interpolate>() && optimize_) return select_resample(node, readers);
     if (node->is<prim::MatMul>()) return select_matmul(node, machine_);
+    if (node->is<prim::IntegerMatMul>()) return select_integer_matmul(node, machine_);
     if (node->is<prim::Conv>()) return select_convolution(node, machine_);
     const auto* loop = node->as<prim::Recurrence>();
     if (loop == nullptr) return nullptr;
@@ -118,7 +120,7 @@ std::unique_ptr<Backend> make_backend(const Options& options) {
   const Kernels& kernels = choose_kernels(options.isa);
   const Machine machine = {&kernels, options.threads > 0 ? options.threads : available_processors(),
                            options.cache_bytes > 0 ? options.cache_bytes : level2_cache_bytes(),
-                           options.reduced_precision && has_fast_pair_products(kernels)};
+                           options.reduced_precision && has_fast_integer_products(kernels)};
   return std::make_unique<CpuBackend>(machine, options.optimize);
 }
 

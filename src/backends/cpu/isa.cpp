@@ -61,7 +61,7 @@ const Kernels& choose_kernels(std::string_view limit) {
   return *best;
 }
 
-bool has_fast_pair_products([[maybe_unused]] const Kernels& kernels) {
+bool has_fast_integer_products([[maybe_unused]] const Kernels& kernels) {
 #ifdef __x86_64__
   return &kernels != &avx512::kKernels || __builtin_cpu_supports("avx512vnni");
 #else

@@ -11,6 +11,6 @@ namespace weft::cpu {
 const Kernels& choose_kernels(std::string_view limit);
 
 /// Whether, with these kernels, this processor multiplies 16-bit integers faster than floats.
-bool has_fast_pair_products(const Kernels& kernels);
+bool has_fast_integer_products(const Kernels& kernels);
 
 }  // namespace weft::cpu

@@ -40,6 +40,8 @@ struct Encoding {
   int64_t block = 0;      ///< The rows that share a scale and a zero point, which are then the next two inputs.
   bool is_signed = false;
   bool narrowed = false;  ///< Each float is a pair of 16-bit integers.
+  /// Each float is four signed bytes, and the product is an IntegerMatMul with the same further inputs.
+  bool multiplies_bytes = false;
 
   [[nodiscard]] bool is_compressed() const { return bits < kFloatBits; }
 };

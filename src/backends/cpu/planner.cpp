@@ -126,7 +126,7 @@ bool Planner::can_overwrite(size_t input) const {
 }
 
 const View& Planner::result(std::optional<size_t> reusable) {
-  if (!views_[now_].extents.empty()) {  // a Concat whose parts are already in it
+  if (has_view(now_)) {  // a Concat whose parts are already in it
     blocks_[views_[now_].address.buffer].last_use = now_;
     return views_[now_];
   }
@@ -163,7 +163,7 @@ std::optional<View> Planner::result_in_concat() {
   const auto* concat = reader != nullptr ? reader->node->as<prim::Concat>() : nullptr;
   if (concat == nullptr || concat->axis != node().rank() - 1) return std::nullopt;
   View& whole = views_[schedule_.entries[now_].last_reader];
-  if (whole.extents.empty()) whole = temporary(node().type(), shapes_[reader->shape]);
+  if (!has_view(schedule_.entries[now_].last_reader)) whole = temporary(node().type(), shapes_[reader->shape]);
   blocks_[whole.address.buffer].last_use = now_;
   int64_t start = 0;
   for (const int* part = reader->inputs.begin(); *part != now_; ++part)

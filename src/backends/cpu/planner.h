@@ -59,6 +59,8 @@ class Planner {
   Planner(const Schedule& schedule, const Bindings& bindings, const Machine& machine);
 
   [[nodiscard]] bool is_only_packed() const;
+  /// For an entry that is no scalar.
+  [[nodiscard]] bool has_view(int entry) const { return views_[entry].rank() > 0; }
   void plan_node();
   View plan_view();
   void copy_entry(int entry, const View& to);

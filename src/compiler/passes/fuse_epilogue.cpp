@@ -22,8 +22,8 @@ bool fits_epilogue(const Value& input, const Value& result) {
 /// The node behind `input` that could take an epilogue. It may stand behind a reshape that only regroups rows.
 Value find_host(const Value& input, const Readers& readers) {
   const Value& host = input->is<Reshape>() ? input->input() : input;
-  const bool suits = host->is<MatMul, Conv, Normalize, Interpolate>() && !host->is_fixed() && readers.only_one(input) &&
-                     readers.only_one(host) && host->shape().back() == input->shape().back();
+  const bool suits = host->is<MatMul, IntegerMatMul, Conv, Normalize, Interpolate>() && !host->is_fixed() &&
+                     readers.only_one(input) && readers.only_one(host) && host->shape().back() == input->shape().back();
   return suits ? host : nullptr;
 }
 

@@ -16,57 +16,41 @@ HWY_INLINE Floats code_of(Vector<uint32_t> words, int index) {
   return ConvertTo(kF32, And(shifted, Set(kI32, (1 << kBits) - 1)));
 }
 
-/// Goes through the rows in order, and calls `use(row, i, v, weights)` for vector v of row + i. Integers lack their
-/// scale: before each block it calls `begin(v, scales)`, and afterwards `end(v, scales)`.
+/// Goes through the rows in order, and calls `use(row, i, v, weights)` for vector v of row + i. They lack their scale:
+/// before each block it calls `begin(v, scales)`, and afterwards `end(v, scales)`.
 template <int kBits, int kVectors, typename Begin, typename Use, typename End>
 HWY_INLINE void decode(const CompressedPanel& panel, Begin begin, Use use, End end) {
   constexpr int64_t kWidth = kVectors * kLanes;
   constexpr int64_t kFetchAhead = 2048;  // bytes
   const auto for_width = [](auto body) WEFTNN_INLINE { WEFTNN_UNROLL for (int v = 0; v < kVectors; ++v) body(v); };
-  if constexpr (kBits == 16) {
-    const auto* halves = reinterpret_cast<const hwy::float16_t*>(panel.codes);
-    const Rebind<hwy::float16_t, Tag<float>> tag;
-    for_width([&](int v) WEFTNN_INLINE { begin(v, splat(1)); });
-    for (int64_t row = 0; row < panel.rows; row += 2) {
-      for (int64_t at = 0; at < 2 * kWidth; at += 32) __builtin_prefetch(halves + row * kWidth + at + kFetchAhead / 2);
-      WEFTNN_UNROLL for (int i = 0; i < 2; ++i) {
-        if (row + i == panel.rows) break;
-        for_width([&](int v) WEFTNN_INLINE {
-          use(row, i, v, PromoteTo(kF32, LoadU(tag, halves + (row + i) * kWidth + v * kLanes)));
-        });
-      }
-    }
-    for_width([&](int v) WEFTNN_INLINE { end(v, splat(1)); });
-  } else {
-    constexpr int kPerWord = 32 / kBits;
-    const auto* words = reinterpret_cast<const uint32_t*>(panel.codes);
-    const Tag<uint32_t> word_tag;
-    const auto sign_bits = Set(word_tag, panel.is_signed ? (kBits == 4 ? 0x88888888U : 0x80808080U) : 0U);
-    int64_t block = panel.first_row / panel.block;
-    for (int64_t row = 0; row < panel.rows; ++block) {
-      const auto scales = [&](int v) WEFTNN_INLINE { return Load(kF32, panel.scales + block * kWidth + v * kLanes); };
-      Floats zero_points[kVectors];
+  constexpr int kPerWord = 32 / kBits;
+  const auto* words = reinterpret_cast<const uint32_t*>(panel.codes);
+  const Tag<uint32_t> word_tag;
+  const auto sign_bits = Set(word_tag, panel.is_signed ? (kBits == 4 ? 0x88888888U : 0x80808080U) : 0U);
+  int64_t block = panel.first_row / panel.block;
+  for (int64_t row = 0; row < panel.rows; ++block) {
+    const auto scales = [&](int v) WEFTNN_INLINE { return Load(kF32, panel.scales + block * kWidth + v * kLanes); };
+    Floats zero_points[kVectors];
+    for_width([&](int v) WEFTNN_INLINE {
+      const auto bytes = LoadU(Rebind<uint8_t, Tag<float>>(), panel.zero_points + block * kWidth + v * kLanes);
+      zero_points[v] = ConvertTo(kF32, PromoteTo(kI32, bytes));
+      __builtin_prefetch(panel.scales + block * kWidth + v * kLanes + kFetchAhead / 8);
+      begin(v, scales(v));
+    });
+    __builtin_prefetch(panel.zero_points + block * kWidth + kFetchAhead / 8);
+    for (const int64_t stop = smaller((block + 1) * panel.block - panel.first_row, panel.rows); row < stop;
+         row += kPerWord) {
+      Vector<uint32_t> codes[kVectors];
       for_width([&](int v) WEFTNN_INLINE {
-        const auto bytes = LoadU(Rebind<uint8_t, Tag<float>>(), panel.zero_points + block * kWidth + v * kLanes);
-        zero_points[v] = ConvertTo(kF32, PromoteTo(kI32, bytes));
-        __builtin_prefetch(panel.scales + block * kWidth + v * kLanes + kFetchAhead / 8);
-        begin(v, scales(v));
+        __builtin_prefetch(words + kFetchAhead / 4);
+        codes[v] = Xor(Load(word_tag, words), sign_bits);
+        words += kLanes;
       });
-      __builtin_prefetch(panel.zero_points + block * kWidth + kFetchAhead / 8);
-      for (const int64_t stop = smaller((block + 1) * panel.block - panel.first_row, panel.rows); row < stop;
-           row += kPerWord) {
-        Vector<uint32_t> codes[kVectors];
-        for_width([&](int v) WEFTNN_INLINE {
-          __builtin_prefetch(words + kFetchAhead / 4);
-          codes[v] = Xor(Load(word_tag, words), sign_bits);
-          words += kLanes;
-        });
-        WEFTNN_UNROLL for (int i = 0; i < kPerWord; ++i) {
-          for_width([&](int v) WEFTNN_INLINE { use(row, i, v, Sub(code_of<kBits>(codes[v], i), zero_points[v])); });
-        }
+      WEFTNN_UNROLL for (int i = 0; i < kPerWord; ++i) {
+        for_width([&](int v) WEFTNN_INLINE { use(row, i, v, Sub(code_of<kBits>(codes[v], i), zero_points[v])); });
       }
-      for_width([&](int v) WEFTNN_INLINE { end(v, scales(v)); });
     }
+    for_width([&](int v) WEFTNN_INLINE { end(v, scales(v)); });
   }
 }
 
@@ -75,9 +59,8 @@ HWY_NOINLINE void expand(const CompressedPanel panel, float* to) {
   Floats scales[kVectors];
   decode<kBits, kVectors>(
       panel, [&](int v, Floats scale) WEFTNN_INLINE { scales[v] = scale; },
-      [&](int64_t row, int i, int v, Floats weights) WEFTNN_INLINE {
-        Store(kBits == 16 ? weights : Mul(weights, scales[v]), kF32, to + ((row + i) * kVectors + v) * kLanes);
-      },
+      [&](int64_t row, int i, int v, Floats weights)
+          WEFTNN_INLINE { Store(Mul(weights, scales[v]), kF32, to + ((row + i) * kVectors + v) * kLanes); },
       [](int, Floats) WEFTNN_INLINE {});
 }
 
@@ -101,14 +84,17 @@ HWY_INLINE void with_layout(const CompressedPanel& panel, Function function) {
     if (panel.width < kVectors * kLanes) return with_layout<kVectors - 1>(panel, function);
   }
   if (panel.bits == 4) return function.template operator()<4, kVectors>();
-  if (panel.bits == 8) return function.template operator()<8, kVectors>();
-  if constexpr (kConvertsHalves) function.template operator()<16, kVectors>();
+  return function.template operator()<8, kVectors>();
 }
 
 }  // namespace
 
 void expand_panel(const CompressedPanel& panel, float* to) {
-  with_layout(panel, [&]<int kBits, int kVectors>() { expand<kBits, kVectors>(panel, to); });
+  if (panel.bits < 16)
+    return with_layout(panel, [&]<int kBits, int kVectors>() { expand<kBits, kVectors>(panel, to); });
+  const auto* halves = static_cast<const uint16_t*>(panel.codes);
+  for (int64_t i = 0, count = panel.rows * panel.width; i < count; i += kLanes)
+    Store(load_halves(halves + i), kF32, to + i);
 }
 
 void multiply_row(const PanelProduct& product, const CompressedPanel& panel) {

@@ -7,8 +7,6 @@ namespace weft::cpu::WEFTNN_ISA {
 
 inline constexpr int kPanelVectors = kRegisters == 32 ? 4 : 2;
 
-inline constexpr bool kConvertsHalves = !HWY_ARCH_X86 || HWY_TARGET <= HWY_AVX2;
-
 void multiply(const PanelProduct& product);
 void expand_panel(const CompressedPanel& panel, float* to);
 void multiply_row(const PanelProduct& product, const CompressedPanel& panel);
@@ -26,6 +24,7 @@ void softmax(const float* input, float* output, int64_t rows, int64_t length);
 void normalize(const float* input, float* output, int64_t rows, int64_t length, float epsilon);
 MapKernel find_map(prim::Opcode opcode, DataType type);
 MapKernel find_cast(DataType from, DataType to);
+MapKernel find_quantize(DataType to);
 MapKernel find_splat(int64_t element_bytes);
 Reducer find_reducer(prim::Opcode opcode, DataType type);
 Reducer find_arg_reducer(prim::Opcode opcode, DataType type);

@@ -22,6 +22,14 @@ struct Finish {
   float high = 0;
 };
 
+/// What is added to the exact sums of a product of bytes, and what they are then multiplied by as floats.
+struct ByteSums {
+  const int32_t* column_terms = nullptr;
+  const int32_t* row_factors = nullptr;  ///< If set, the product of these two is added too.
+  const int32_t* column_factors = nullptr;
+  const float* scales = nullptr;  ///< One for each column, if set.
+};
+
 /// c = a x b for one panel of b. Each row of a comes in segments, which is how a convolution reads its window.
 struct PanelProduct {
   const float* const* a;  ///< Segment s of row r starts at a[s * rows + r] + a_offset.
@@ -40,7 +48,10 @@ struct PanelProduct {
   int64_t upcoming_size = 0;
   /// If set, a and b are narrowed: each of their floats holds two 16-bit integers, and `depth` counts those pairs.
   const float* row_steps = nullptr;
-  /// A lone row can take two whole panels at once, which are `panel_stride` apart.
+  /// If set, each float of a is four unsigned bytes and each of b four signed ones.
+  const ByteSums* bytes = nullptr;
+  bool has_halves = false;  ///< Whether b is float16.
+                            /// A lone row can take two whole panels at once, which are `panel_stride` apart.
   int64_t panels = 1, panel_stride = 0;
 };
 
@@ -53,8 +64,8 @@ struct CompressedPanel {
   int bits;
   bool is_signed;
   int64_t block;
-  const float* scales;         ///< [blocks][width], for all the panel.
-  const uint8_t* zero_points;  ///< Likewise, for codes whose sign bits have been flipped.
+  const float* scales = nullptr;         ///< [blocks][width], for all the panel.
+  const uint8_t* zero_points = nullptr;  ///< Likewise, for codes whose sign bits have been flipped.
 };
 
 /// The most that one narrowed row or column may hold.
@@ -212,11 +223,11 @@ struct Kernels {
   int64_t lanes;          ///< Floats in a vector.
   int64_t panel_vectors;  ///< The widest panel that `multiply` takes.
 
-  bool converts_halves;  ///< Whether a CompressedPanel may be float16.
+  bool converts_halves;  ///< Whether weights may be float16.
 
   void (*multiply)(const PanelProduct&);
   void (*expand_panel)(const CompressedPanel&, float* to);
-  /// For one row in one segment, with the panel in place of b.
+  /// For one row in one segment, with a panel of integers in place of b.
   void (*multiply_row)(const PanelProduct&, const CompressedPanel&);
   void (*narrow_rows)(const NarrowRows&);
   /// Makes a row of the columns' steps, then a row of pairs for each two rows. `width` is whole vectors.
@@ -239,6 +250,8 @@ struct Kernels {
   MapKernel (*map)(prim::Opcode, DataType);
   /// Between working types, or between a narrow type and its working type. Integers wrap.
   MapKernel (*cast)(DataType from, DataType to);
+  /// Opcode::kQuantize, to int8 or uint8.
+  MapKernel (*quantize)(DataType to);
   /// Repeats the first element of each row.
   MapKernel (*splat)(int64_t element_bytes);
   /// By kAdd, kMul, kMin or kMax, for the working types.

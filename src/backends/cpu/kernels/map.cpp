@@ -77,11 +77,31 @@ MapKernel find(Opcode opcode) {
   if constexpr (kOpcode == Opcode::kWhere) {
     return map<kOpcode, std::make_unsigned_t<hwy::MakeSigned<T>>>;  // it only moves bits
   } else {
-    if constexpr (kOpcode != Opcode::kBitCast &&
+    if constexpr (kOpcode != Opcode::kBitCast && kOpcode != Opcode::kQuantize &&
                   !(std::is_floating_point_v<T> ? needs_integer(kOpcode) : needs_float(kOpcode))) {
       if (opcode == kOpcode) return map<kOpcode, T>;
     }
     return find<T, static_cast<Opcode>(static_cast<int>(kOpcode) + 1)>(opcode);
+  }
+}
+
+template <typename T>
+void quantize_rows(const Rows* arguments, const Rows& shared_result, int64_t rows, int64_t columns) {
+  const Rows result = shared_result;
+  const Reader<float> values(arguments[0]), scales(arguments[1]), zero_points(arguments[2]);
+  const Rebind<T, Tag<float>> bytes;
+  const Floats most = splat(256);  // more steps than these saturate from any zero point
+  for (int64_t row = 0; row < rows; ++row) {
+    T* to = reinterpret_cast<T*>(result.data + row * result.stride);
+    for_vectors(columns, [&]<typename Access>(int64_t i, const Access& access) WEFTNN_INLINE {
+      const Floats steps = Div(access.load(values.at(row, i)), access.load(scales.at(row, i)));
+      const auto rounded = nearest_in_range(IfThenZeroElse(IsNaN(steps), clamp(steps, Neg(most), most)));
+      const auto codes = DemoteTo(bytes, Add(rounded, nearest_in_range(access.load(zero_points.at(row, i)))));
+      if constexpr (std::is_same_v<Access, Whole<float>>) return StoreU(codes, bytes, to + i);
+      T lanes[kLanes];
+      StoreU(codes, bytes, lanes);
+      std::memcpy(to + i, lanes, columns - i);
+    });
   }
 }
 
@@ -101,6 +121,8 @@ void splat_rows(const Rows* arguments, const Rows& result, int64_t rows, int64_t
 MapKernel find_map(Opcode opcode, DataType type) {
   return with_working_type(type, [&]<typename T>(T) { return find<T>(opcode); });
 }
+
+MapKernel find_quantize(DataType to) { return to == DataType::kInt8 ? quantize_rows<int8_t> : quantize_rows<uint8_t>; }
 
 MapKernel find_splat(int64_t element_bytes) {
   return with_size(element_bytes, []<typename T>(T) -> MapKernel { return splat_rows<T>; });

@@ -140,6 +140,26 @@ HWY_INLINE Floats add_pair_products(Floats a, Floats b, Floats sum) {
 #endif
 }
 
+/// Likewise for four unsigned bytes of a and four signed ones of b. Without VNNI, x86's own instruction would saturate.
+HWY_INLINE Floats add_byte_products(Floats a, Floats b, Floats sum) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+  return sum;
+#else
+  const auto x = BitCast(Tag<uint16_t>(), a);
+  const auto y = BitCast(Tag<int16_t>(), b);
+  sum = add_pair_products(BitCast(kF32, ShiftRight<8>(x)), BitCast(kF32, ShiftRight<8>(y)), sum);
+  return add_pair_products(BitCast(kF32, And(x, Set(Tag<uint16_t>(), 0xFF))),
+                           BitCast(kF32, ShiftRight<8>(ShiftLeft<8>(y))), sum);
+#endif
+}
+
+/// Highway's stand-in for the instruction loses infinities.
+inline constexpr bool kConvertsHalves = !HWY_ARCH_X86 || HWY_TARGET <= HWY_AVX2;
+HWY_INLINE Floats load_halves(const void* from) {
+  return PromoteTo(kF32, LoadU(Rebind<hwy::float16_t, Tag<float>>(), static_cast<const hwy::float16_t*>(from)));
+}
+
 /// 1.5 * 2^23: adding it leaves no fraction.
 inline constexpr float kRounder = 12582912;
 

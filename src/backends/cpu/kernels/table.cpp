@@ -28,6 +28,7 @@ extern constinit const Kernels kKernels = {
     .normalize = normalize,
     .map = find_map,
     .cast = find_cast,
+    .quantize = find_quantize,
     .splat = find_splat,
     .reducer = find_reducer,
     .arg_reducer = find_arg_reducer,

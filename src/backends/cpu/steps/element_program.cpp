@@ -63,6 +63,8 @@ class ElementProgram::Compiler {
     for (const int argument : instruction.used_arguments()) arguments.push_back(value_of(argument));
     if (instruction.opcode == Opcode::kCast || instruction.opcode == Opcode::kNarrow)
       return cast(arguments[0], instruction.type);
+    if (instruction.opcode == Opcode::kQuantize)
+      return call(kernels_.quantize(instruction.type), arguments, instruction.type);
     if (instruction.opcode == Opcode::kBitCast) {
       return call(kernels_.map(Opcode::kBitOr, DataType::kUint32), {arguments[0], arguments[0]}, type);  // a copy
     }

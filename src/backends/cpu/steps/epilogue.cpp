@@ -42,7 +42,7 @@ Epilogue::Epilogue(Planner& planner, Host host)
   }
 
   const int64_t rows = element_count(planner.extents()) / columns_;
-  const int finished = !host.finishes || expression.empty() ? 0 : take_finish(expression, rows);
+  const int finished = !host.finishes || expression.empty() ? 0 : take_finish(expression, rows, host.scales);
   if (finished + 1 < std::ssize(expression)) {
     prim::Expression rest = expression;
     rest[finished] = expression[0];
@@ -58,7 +58,7 @@ Epilogue::Epilogue(Planner& planner, Host host)
   operands_[0].address = planner.result(in_place ? std::optional(first_input + *addend_ - 1) : std::nullopt).address;
 }
 
-int Epilogue::take_finish(const prim::Expression& expression, int64_t rows) {
+int Epilogue::take_finish(const prim::Expression& expression, int64_t rows, bool scales) {
   int current = 0;
   // Takes the next instruction if it is `opcode` and `accepts` its other argument, which nothing else reads.
   const auto take = [&](Opcode opcode, auto accepts) {
@@ -68,8 +68,8 @@ int Epilogue::take_finish(const prim::Expression& expression, int64_t rows) {
     const int other = arguments[arguments[0] == current ? 1 : 0];
     if (sole_reader(expression, other) && accepts(expression[other])) current = *next;
   };
-  const auto take_sum = [&](std::optional<int>& role, bool has_rows) {
-    take(Opcode::kAdd, [&](const Instruction& other) {
+  const auto take_operand = [&](Opcode opcode, std::optional<int>& role, bool has_rows) {
+    take(opcode, [&](const Instruction& other) {
       const Operand& operand = operands_[other.operand];
       if (other.opcode != Opcode::kOperand || operand.column_bytes == 0) return false;
       if ((operand.row_bytes != 0) == has_rows || rows == 1) role = other.operand;
@@ -83,8 +83,9 @@ int Epilogue::take_finish(const prim::Expression& expression, int64_t rows) {
       return clamp_.clamps = true;
     });
   };
-  take_sum(bias_, false);
-  take_sum(addend_, true);
+  if (scales) take_operand(Opcode::kMul, scales_, false);
+  take_operand(Opcode::kAdd, bias_, false);
+  take_operand(Opcode::kAdd, addend_, true);
   take_bound(Opcode::kMax, clamp_.low);
   take_bound(Opcode::kMin, clamp_.high);
   return current;

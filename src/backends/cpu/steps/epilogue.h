@@ -13,6 +13,7 @@ class Epilogue {
   /// What the step that owns it can do.
   struct Host {
     bool finishes = false;     ///< Its kernel takes a leading bias, addend and clamp as a Finish.
+    bool scales = false;       ///< Before those it takes a factor for each column.
     bool writes_once = false;  ///< So the result may take over the addend's memory.
     bool has_stride = false;   ///< The result's rows may have gaps between them.
   };
@@ -29,6 +30,10 @@ class Epilogue {
   }
   /// For a block that starts at this element.
   [[nodiscard]] Finish finish(const Frame& frame, int64_t row, int64_t column = 0) const;
+  /// Null if there are none.
+  [[nodiscard]] const float* scales(const Frame& frame, int64_t column) const {
+    return scales_ ? frame.at<float>(operands_[*scales_].at(0, column)) : nullptr;
+  }
   /// Does whatever the Finish left to do.
   void complete(const Frame& frame, int64_t row, int64_t rows, int64_t column, int64_t columns,
                 std::byte* scratch) const;
@@ -51,12 +56,11 @@ class Epilogue {
   };
 
   /// Moves the start of the expression into the Finish, and returns the instruction that gives the finished value.
-  int take_finish(const prim::Expression& expression, int64_t rows);
+  int take_finish(const prim::Expression& expression, int64_t rows, bool scales);
 
   int64_t columns_, stride_;
   SmallVector<Operand, 3> operands_;  // the result first
-  std::optional<int> bias_;
-  std::optional<int> addend_;
+  std::optional<int> scales_, bias_, addend_;
   Finish clamp_;
   std::optional<ElementProgram> rest_;
 };

@@ -6,7 +6,6 @@
 
 #include "backends/cpu/steps/epilogue.h"
 #include "backends/cpu/steps/steps.h"
-#include "core/system.h"
 
 namespace weft::cpu {
 namespace {
@@ -52,7 +51,7 @@ struct Taps {
 };
 
 int64_t lane_table_bytes(int64_t floats, int64_t taps, int64_t lanes) {
-  return round_up(ceil_div(floats, lanes) * (taps * lanes + 1) * static_cast<int64_t>(sizeof(int64_t)), kAlignment);
+  return ceil_div(floats, lanes) * (taps * lanes + 1) * static_cast<int64_t>(sizeof(int64_t));
 }
 
 /// Spells `job` out for each of its floats. A line has `line_size` of them.
@@ -106,24 +105,16 @@ class InterpolationStep {
     if (planner.input(0).size() == 0) fail("an empty tensor can't be resized to one that isn't");
     if (axis == planner.node().rank() - 2) transposed_ = planner.reorder_result(true);
     if (transposed_) line_offsets_ = transposed_->batch_offsets(std::span(planner.extents()).first(axis));
-
-    const auto whole_lines = [](int64_t floats) {
-      return round_up(floats * static_cast<int64_t>(sizeof(float)), kAlignment);
-    };
-    table_at_ = epilogue_.scratch_bytes();
-    blend_at_ = table_at_ + (by_lanes_ ? lane_table_bytes(strip_ * pixel_, across.each, kernels_->lanes) : 0);
-    strip_at_ = blend_at_ + (down ? whole_lines(line_size()) : 0);
-    scratch_bytes_ = strip_at_ + (transposed_ ? whole_lines(strip_ * pixel_) : 0);
   }
 
-  [[nodiscard]] int64_t scratch_bytes() const { return scratch_bytes_; }
+  [[nodiscard]] int64_t scratch_bytes() const { return carve(nullptr).bytes; }
 
   void operator()(const Frame& frame) const {
     const int64_t items = ceil_div(across_.count, strip_) * lines_;
     frame.parallel_ranges(items, strip_ * pixel_ * across_.each, [&](int64_t first, int64_t end, std::byte* scratch) {
       while (first < end) {
         const int64_t count = std::min(lines_ - first % lines_, end - first);
-        run_strip(frame, first / lines_ * strip_, first % lines_, count, scratch);
+        run_strip(frame, first / lines_ * strip_, first % lines_, count, carve(scratch));
         first += count;
       }
     });
@@ -132,27 +123,42 @@ class InterpolationStep {
  private:
   static constexpr int64_t kStripFloats = 4096;
 
+  /// One thread's.
+  struct Memory {
+    std::byte *epilogue, *lane_table;
+    float* blend;
+    std::byte* strip;
+    int64_t bytes;
+  };
+
+  [[nodiscard]] Memory carve(std::byte* scratch) const {
+    Carver carver(scratch);
+    return {carver.take<std::byte>(epilogue_.scratch_bytes()),
+            carver.take<std::byte>(by_lanes_ ? lane_table_bytes(strip_ * pixel_, across_.each, kernels_->lanes) : 0),
+            carver.take(down_ ? line_size() : 0),
+            reinterpret_cast<std::byte*>(carver.take(transposed_ ? strip_ * pixel_ : 0)), carver.bytes()};
+  }
+
   [[nodiscard]] int64_t line_size() const { return across_.extent * pixel_; }
 
-  void run_strip(const Frame& frame, int64_t x, int64_t first_line, int64_t lines, std::byte* scratch) const {
+  void run_strip(const Frame& frame, int64_t x, int64_t first_line, int64_t lines, const Memory& memory) const {
     Interpolation job = across_.job(frame, x, std::min(strip_, across_.count - x), pixel_);
     LaneInterpolation lanes{};
-    if (by_lanes_) lanes = make_lane_table(job, line_size(), kernels_->lanes, scratch + table_at_);
+    if (by_lanes_) lanes = make_lane_table(job, line_size(), kernels_->lanes, memory.lane_table);
     const auto [left, right] = std::ranges::minmax(std::span(job.positions, job.count * job.taps));
 
     Frame finishing = frame;
     for (int64_t line = first_line; line < first_line + lines; ++line) {
       const int64_t start = (line * across_.count + x) * pixel_;
-      if (transposed_)
-        finishing.redirect(transposed_->address, scratch + strip_at_, start * byte_size(transposed_->type));
-      lanes.input = job.input = source_line(frame, line, left, right + 1, scratch);
+      if (transposed_) finishing.redirect(transposed_->address, memory.strip, start * byte_size(transposed_->type));
+      lanes.input = job.input = source_line(frame, line, left, right + 1, memory.blend);
       lanes.output = job.output = epilogue_.result(finishing, 0, start);
       if (line + 1 < first_line + lines) {
         lanes.upcoming = last_input_line(frame, line + 1) + left * pixel_;
         lanes.upcoming_size = (right + 1 - left) * pixel_;
       }
       by_lanes_ ? kernels_->interpolate_lanes(lanes) : kernel_(job);
-      epilogue_.complete_run(finishing, start, job.count * pixel_, scratch);
+      epilogue_.complete_run(finishing, start, job.count * pixel_, memory.epilogue);
       if (transposed_) copy_out(frame, job, line, x);
     }
   }
@@ -166,9 +172,9 @@ class InterpolationStep {
   }
 
   /// Only pixels [first, end) of it need to be there.
-  const float* source_line(const Frame& frame, int64_t line, int64_t first, int64_t end, std::byte* scratch) const {
+  const float* source_line(const Frame& frame, int64_t line, int64_t first, int64_t end, float* blend) const {
     if (!down_) return frame.at<float>(input_) + line * line_size();
-    auto* blend = reinterpret_cast<float*>(scratch + blend_at_);
+
     Interpolation job = down_->job(frame, line % down_->count, 1, (end - first) * pixel_);
     job.input = frame.at<float>(input_) + line / down_->count * down_->extent * line_size() + first * pixel_;
     job.stride = line_size();
@@ -196,7 +202,6 @@ class InterpolationStep {
   Epilogue epilogue_;
   std::optional<View> transposed_;  // the result, if it is wanted as planes
   Extents line_offsets_;
-  int64_t table_at_, blend_at_, strip_at_, scratch_bytes_;
 };
 
 void add_interpolation(Planner& planner, int axis, const std::optional<Taps>& down, size_t across, bool takes_largest) {

@@ -19,15 +19,17 @@ class ProductStep {
   ProductStep(Planner& planner, Product product)
       : product_(std::move(product)),
         kernels_(&planner.kernels()),
-        decodes_(product_.encoding.is_compressed() && product_.rows == 1 && product_.segments == 1),
-        slices_(decodes_ ? whole_depth(product_.depth, false)
-                         : slice_depth(product_.segments, product_.depth, product_.encoding.narrowed)),
+        reading_(choose_reading()),
+        slices_(choose_slices()),
         weights_(planner, product_.encoding, packed_rows(slices_), product_.columns),
-        epilogue_(planner, {.finishes = true, .writes_once = slices_.size() == 1, .has_stride = true}) {
+        epilogue_(planner, {.finishes = true,
+                            .scales = product_.encoding.multiplies_bytes,
+                            .writes_once = slices_.size() == 1,
+                            .has_stride = true}) {
     divide(planner.machine());
     if (product_.encoding.narrowed)
       converted_bytes_ = narrowed_left_bytes(block_rows_, slices_[0].segments * slices_[0].depth);
-    if (product_.encoding.is_compressed() && !decodes_)
+    if (reading_ == Reading::kExpanded)
       converted_bytes_ = round_up(slices_[0].rows * panels().padded_columns(0) * kFloatBytes, kAlignment);
   }
 
@@ -67,6 +69,28 @@ class ProductStep {
     int64_t row, rows, first_panel, end_panel;
   };
 
+  /// How the kernels get at compressed weights.
+  enum class Reading : uint8_t {
+    kInTile,    ///< Like any others. Converting float16 there takes time from the sums on some processors.
+    kInRow,     ///< By a kernel for one row.
+    kExpanded,  ///< As floats, a slice at a time.
+  };
+
+  [[nodiscard]] bool has_few_rows() const { return product_.rows <= 2 * kRowQuantum; }
+
+  [[nodiscard]] Reading choose_reading() const {
+    if (product_.encoding.block > 0) return product_.rows == 1 ? Reading::kInRow : Reading::kExpanded;
+    return product_.encoding.is_compressed() && !has_few_rows() ? Reading::kExpanded : Reading::kInTile;
+  }
+
+  [[nodiscard]] Slices choose_slices() const {
+    constexpr int64_t kStaysInFirstLevel = 96;
+    if (reading_ == Reading::kInRow || product_.encoding.multiplies_bytes) return whole_depth(product_.depth, false);
+    if (reading_ == Reading::kExpanded && has_few_rows())
+      return slice_evenly(product_.depth, kStaysInFirstLevel, false);
+    return slice_depth(product_.segments, product_.depth, product_.encoding.narrowed);
+  }
+
   // A block's rows of `a` stay in the second-level cache while its panels stream past. Threads divide whichever matrix
   // is larger, since each of them has to read all of the other.
   void divide(const Machine& machine) {
@@ -79,7 +103,7 @@ class ProductStep {
     const int64_t threads = std::clamp<int64_t>(work / kWorthATask, 1, machine.threads);
 
     const int64_t budget = machine.cache_bytes / 4;
-    const bool weights_stay = !product_.encoding.is_compressed() && panels().size() * kFloatBytes <= budget;
+    const bool weights_stay = reading_ != Reading::kExpanded && panels().size() * kFloatBytes <= budget;
     const int64_t slice_bytes = std::max<int64_t>(slices_[0].rows, 1) * kFloatBytes;
     const int64_t most_rows =
         weights_stay ? 2 * kRowQuantum : std::clamp(budget / slice_bytes, kRowQuantum, 10 * kRowQuantum);
@@ -149,11 +173,12 @@ class ProductStep {
                           .depth = slice.depth,
                           .c_stride = epilogue_.stride(),
                           .accumulates = &slice != slices_.data(),
-                          .panel_stride = panels().offset(1)};
+                          .has_halves = reading_ == Reading::kInTile && product_.encoding.is_compressed(),
+                          .panel_stride = panels().offset(1) * product_.encoding.bits / kFloatBits};
       if (product_.encoding.narrowed) narrow_left_side(*kernels_, job, converted);
       for (int64_t i = now.first_panel; i < now.end_panel; i += job.panels) {
         const int64_t next_in_turn = frame.backward() ? now.first_panel + now.end_panel - 1 - i : i;
-        const bool takes_two = now.rows == 1 && !product_.encoding.is_compressed() && i + 1 < now.end_panel &&
+        const bool takes_two = now.rows == 1 && reading_ == Reading::kInTile && i + 1 < now.end_panel &&
                                panels().is_whole(next_in_turn + (frame.backward() ? 0 : 1));
         const int64_t panel = takes_two && frame.backward() ? next_in_turn - 1 : next_in_turn;
         job.panels = takes_two ? 2 : 1;
@@ -166,21 +191,25 @@ class ProductStep {
         job.finish = is_last ? finish : Finish{.bias = finish.bias};
         job.upcoming = next.data();
         job.upcoming_size = std::ssize(next);
-        if (product_.encoding.is_compressed()) {
-          multiply_compressed(job, weights_.compressed(frame, now.part->b_offset, panel, slice),
-                              reinterpret_cast<float*>(converted));
-        } else {
-          kernels_->multiply(job);
-        }
+        multiply(frame, job, *now.part, slice, panel, row, reinterpret_cast<float*>(converted));
         if (is_last) epilogue_.complete(frame, row, now.rows, column, job.columns * job.panels, scratch);
       }
     }
   }
 
-  void multiply_compressed(PanelProduct& job, const CompressedPanel& panel, float* expanded) const {
-    if (decodes_) return kernels_->multiply_row(job, panel);
-    kernels_->expand_panel(panel, expanded);
-    job.b = expanded;
+  void multiply(const Frame& frame, PanelProduct& job, const Product::Part& part, const Slice& slice, int64_t panel,
+                int64_t row, float* expanded) const {
+    ByteSums bytes;
+    if (product_.encoding.multiplies_bytes) {
+      bytes = weights_.byte_sums(frame, row, panels().first_column(panel));
+      bytes.scales = epilogue_.scales(frame, panels().first_column(panel));
+      job.bytes = &bytes;
+    } else if (reading_ != Reading::kInTile) {
+      const CompressedPanel compressed = weights_.compressed(frame, part.b_offset, panel, slice);
+      if (reading_ == Reading::kInRow) return kernels_->multiply_row(job, compressed);
+      kernels_->expand_panel(compressed, expanded);
+      job.b = expanded;
+    }
     kernels_->multiply(job);
   }
 
@@ -188,7 +217,7 @@ class ProductStep {
 
   Product product_;
   const Kernels* kernels_;
-  bool decodes_;  // A lone row takes compressed weights as they are. For more, they are expanded a slice at a time.
+  Reading reading_;
   Slices slices_;
   PackedWeights weights_;
   Epilogue epilogue_;

@@ -43,6 +43,7 @@ void plan(Planner& planner, const CompiledRecurrence& recurrence);
 // when the weights are constant, and part of the run when they aren't.
 
 prim::Value select_matmul(const prim::Value& node, const Machine& machine);
+prim::Value select_integer_matmul(const prim::Value& node, const Machine& machine);
 prim::Value select_convolution(const prim::Value& node, const Machine& machine);
 
 /// Null unless the node's input is an Interpolate that can be done in the same pass.

@@ -1,48 +1,48 @@
 #include "backends/cpu/steps/weights.h"
 
+#include "compiler/match.h"
 #include "compiler/stored_weights.h"
 #include "primitives/build.h"
 
 namespace weft::cpu {
 namespace {
 
-prim::Value without_reshape(const prim::Value& value) { return value->is<prim::Reshape>() ? value->input() : value; }
-
-/// The codes as [depth / per word, columns] words of 32 bits, each of which runs down its column from its low bits.
-prim::Value words_of(const QuantizedMatrix& matrix, int bits) {
+/// A matrix of codes as words of 32 bits, each of which runs down its column from its low bits.
+prim::Value words_of(const prim::Value& codes, int bits) {
   const int64_t per_word = kFloatBits / bits;
-  const int64_t rows = matrix.depth / per_word;
-  const prim::Value stored = without_reshape(bits == 4 ? without_reshape(matrix.codes)->input() : matrix.codes);
-  const auto* constant = stored->as<prim::Constant>();
-  if (matrix.by_columns && constant != nullptr &&
-      (constant->tensor.is_in_file() || reinterpret_cast<uintptr_t>(constant->tensor.data()) % sizeof(float) == 0)) {
-    return prim::transpose(prim::constant({DataType::kFloat32, {matrix.columns, rows}, constant->tensor.memory()}),
-                           {1, 0});
-  }
-
-  const prim::Value codes = matrix.by_columns
-                                ? prim::transpose(prim::reshape(matrix.codes, {matrix.columns, matrix.depth}), {1, 0})
-                                : prim::reshape(matrix.codes, {matrix.depth, matrix.columns});
   prim::Value words;
   for (int64_t i = per_word; i-- > 0;) {
-    const prim::Value code = prim::widen(prim::slice_axis(codes, 0, i, rows, per_word));
+    const prim::Value code =
+        prim::widen(prim::slice_axis(codes, 0, i, floor_div(codes->shape()[0], per_word), per_word));
     const prim::Value low_bits = prim::map(prim::Opcode::kBitAnd, code, Number((1 << bits) - 1));
     words = words ? words * Number(1 << bits) + low_bits : low_bits;
   }
   return prim::bit_cast(words, DataType::kFloat32);
 }
 
+/// Columns that are stored one after the other are such words already.
+prim::Value words_of(const QuantizedMatrix& matrix) {
+  const prim::Value stored = without_reshape(matrix.bits == 4 ? without_reshape(matrix.codes)->input() : matrix.codes);
+  const auto* constant = matrix.by_columns ? stored->as<prim::Constant>() : nullptr;
+  const auto is_readable = [](const Tensor& tensor) {
+    return tensor.is_in_file() || reinterpret_cast<uintptr_t>(tensor.data()) % sizeof(float) == 0;
+  };
+  if (constant == nullptr || !is_readable(constant->tensor)) return words_of(matrix.matrix(), matrix.bits);
+  const Extents extents = {matrix.columns, matrix.depth * matrix.bits / kFloatBits};
+  return prim::transpose(prim::constant({DataType::kFloat32, extents, constant->tensor.memory()}), {1, 0});
+}
+
 std::optional<Weights> pack_quantized(const prim::Value& matrices, const Kernels& kernels) {
   const std::optional<QuantizedMatrix> matrix = match_quantized(matrices);
   if (!matrix) return std::nullopt;
-  const int bits = without_reshape(matrix->codes)->is<prim::Unpack>() ? 4 : 8;
+  const int bits = matrix->bits;
   if (matrix->block % (kFloatBits / bits) != 0) return std::nullopt;
 
   // The kernels flip the sign bits, which makes all codes unsigned.
   const bool is_signed = matrix->codes->type() == DataType::kInt8;
   const prim::Value zero_points = is_signed ? matrix->zero_points + Number(1 << (bits - 1)) : matrix->zero_points;
   return {{{.bits = bits, .block = matrix->block, .is_signed = is_signed},
-           {pack(words_of(*matrix, bits), 0, kernels), pack(matrix->scales, 0, kernels),
+           {pack(words_of(*matrix), 0, kernels), pack(matrix->scales, 0, kernels),
             prim::cast(pack(zero_points, 0, kernels), DataType::kUint8)}}};
 }
 
@@ -64,25 +64,35 @@ Weights pack_weights(const prim::Value& node, const prim::Value& matrices, int b
   return {{.narrowed = true}, {narrow_packed(packed, slice_depth(segments, depth, true), extents.back(), kernels)}};
 }
 
+prim::Value pack_bytes(const prim::Value& matrix, const Kernels& kernels) {
+  return pack(words_of(matrix, 8), 0, kernels);
+}
+
 PackedWeights::PackedWeights(Planner& planner, const Encoding& encoding, int64_t rows, int64_t columns)
-    : encoding_(encoding), panels_(planner.kernels(), rows, columns), codes_(planner.dense_input(1).address) {
-  if (encoding.block == 0) return;
-  scales_ = planner.dense_input(2).address;
-  zero_points_ = planner.dense_input(3).address;
+    : encoding_(encoding), panels_(planner.kernels(), rows, columns) {
+  const size_t end = planner.node().inputs().size() - planner.node().epilogue().input_count;
+  for (size_t i = 1; i < end; ++i) inputs_.push_back(planner.dense_input(i).address);
+}
+
+ByteSums PackedWeights::byte_sums(const Frame& frame, int64_t row, int64_t column) const {
+  const auto* terms = frame.at<int32_t>(inputs_[1]) + column;
+  if (inputs_.size() == 2) return {terms};
+  return {terms, frame.at<int32_t>(inputs_[2]) + row, frame.at<int32_t>(inputs_[3]) + column};
 }
 
 CompressedPanel PackedWeights::compressed(const Frame& frame, int64_t offset, int64_t panel, const Slice& slice) const {
-  const int64_t first_scale =
-      encoding_.block == 0 ? 0 : panels_.first_column(panel) * (panels_.depth() / encoding_.block);
-  return {stretch(frame, offset, panel, slice).data(),
-          slice.first_row,
-          slice.rows,
-          panels_.padded_columns(panel),
-          encoding_.bits,
-          encoding_.is_signed,
-          encoding_.block,
-          frame.at<float>(scales_) + first_scale,
-          frame.at<uint8_t>(zero_points_) + first_scale};
+  CompressedPanel compressed = {stretch(frame, offset, panel, slice).data(),
+                                slice.first_row,
+                                slice.rows,
+                                panels_.padded_columns(panel),
+                                encoding_.bits,
+                                encoding_.is_signed,
+                                encoding_.block};
+  if (encoding_.block == 0) return compressed;
+  const int64_t first = panels_.first_column(panel) * (panels_.depth() / encoding_.block);
+  compressed.scales = frame.at<float>(inputs_[1]) + first;
+  compressed.zero_points = frame.at<uint8_t>(inputs_[2]) + first;
+  return compressed;
 }
 
 }  // namespace weft::cpu

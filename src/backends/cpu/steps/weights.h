@@ -16,6 +16,9 @@ struct Weights {
 /// fewer bits stay that small, and other constants may be narrowed.
 Weights pack_weights(const prim::Value& node, const prim::Value& matrices, int batch_rank, const Machine& machine);
 
+/// For Encoding::multiplies_bytes.
+prim::Value pack_bytes(const prim::Value& matrix, const Kernels& kernels);
+
 /// What pack_weights made for the node in hand.
 class PackedWeights {
  public:
@@ -28,15 +31,18 @@ class PackedWeights {
   [[nodiscard]] std::span<const float> stretch(const Frame& frame, int64_t offset, int64_t panel,
                                                const Slice& slice) const {
     const auto floats = [&](int64_t weights) { return weights * encoding_.bits / kFloatBits; };
-    return {frame.at<float>(codes_) + floats(offset + panels_.offset(panel, slice.first_row)),
+    return {frame.at<float>(inputs_[0]) + floats(offset + panels_.offset(panel, slice.first_row)),
             static_cast<size_t>(floats(slice.rows * panels_.padded_columns(panel)))};
   }
   [[nodiscard]] CompressedPanel compressed(const Frame& frame, int64_t offset, int64_t panel, const Slice& slice) const;
 
+  /// For a product of bytes, but for its scales.
+  [[nodiscard]] ByteSums byte_sums(const Frame& frame, int64_t row, int64_t column) const;
+
  private:
   Encoding encoding_;
   Panels panels_;
-  Address codes_, scales_, zero_points_;
+  SmallVector<Address, 4> inputs_;  // the node's, from the weights up to the epilogue's
 };
 
 }  // namespace weft::cpu
