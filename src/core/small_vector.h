@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstring>
 #include <initializer_list>
@@ -115,7 +116,7 @@ class SmallVector {
 
   T* items_ = reinterpret_cast<T*>(inline_);
   size_t size_ = 0, capacity_ = kInline;
-  alignas(T) std::byte inline_[kInline * sizeof(T)];
+  alignas(T) std::byte inline_[sizeof(std::array<T, kInline>)];
 };
 
 }  // namespace weft

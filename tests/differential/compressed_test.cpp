@@ -9,15 +9,15 @@ constexpr std::array<int64_t, 3> kRowCounts = {1, 7, 50};
 
 Fill any_code(DataType type) { return type == kInt4 ? whole(-8, 7) : type == kUint4 ? whole(0, 15) : typical(type); }
 
-Value dequantized(const Value& codes, DataType type, const Shape& blocks, Fill zero_points = {},
+Value dequantized(const Value& codes, DataType type, const Shape& blocks, const Fill& zero_points = {},
                   DataType real = kFloat32) {
   return op("dequantizeLinear", {codes, weight(blocks, real, uniform(0.001, 0.004)),
                                  weight(blocks, type, zero_points ? zero_points : any_code(type))});
 }
 
-Value quantized_weights(const Shape& shape, DataType type, const Shape& blocks, Fill zero_points = {},
+Value quantized_weights(const Shape& shape, DataType type, const Shape& blocks, const Fill& zero_points = {},
                         DataType real = kFloat32) {
-  return dequantized(weight(shape, type, any_code(type)), type, blocks, std::move(zero_points), real);
+  return dequantized(weight(shape, type, any_code(type)), type, blocks, zero_points, real);
 }
 
 TEST(QuantizedWeights, EachTypeByRowsAndByColumns) {

@@ -19,8 +19,8 @@ inline const Extents kAwkwardSizes = {1, 2, 3, 7, 15, 17, 31, 33, 63, 65, 97, 13
 inline const std::vector<Bindings> kOneRun(1);
 
 /// Expects the CPU back end to agree with the reference on every instruction set, with and without optimisation, and
-/// with weights and inputs both as constants and as inputs; and to give the same bits on 1 and 3 threads, the latter after
-/// being saved and restored. Each compiled model is run once for each of `runs`.
+/// with weights and inputs both as constants and as inputs; and to give the same bits on 1 and 3 threads, the latter
+/// after being saved and restored. Each compiled model is run once for each of `runs`.
 void check(const Values& outputs, Tolerance tolerance, const std::vector<Bindings>& runs = kOneRun,
            std::source_location caller = std::source_location::current());
 

@@ -206,6 +206,19 @@ TEST(SpelledAttention, IsLaidOutForItsTransposition) {
   check(outputs, kSums);
 }
 
+TEST(SpelledAttention, AFewQueriesReadKeysAndValuesInPlace) {
+  for (const int64_t keys : {1, 16, 37}) {
+    for (const auto& [queries, depth] : {std::pair(1, 83), std::pair(2, 64), std::pair(4, 3)}) {
+      const Value k = transpose(input({keys, 3, depth}), {1, 2, 0});
+      const Value v = transpose(input({keys, 3, depth}), {1, 0, 2});
+      const Value scores = matmul(input({3, queries, depth}), k) * constant(0.25);
+      const Value mask = input({queries, keys}, among({0, 1, -kInf}));
+      check({matmul(softmax(scores + mask, 2), v)}, kSums);
+      check({matmul(softmax(scores, 2), v)}, kSums);
+    }
+  }
+}
+
 TEST(SpelledAttention, NamedSizes) {
   const Dim batch = Dim::named("batch");
   const Dim length = Dim::named("length");

@@ -1,4 +1,5 @@
-// The softmax in attention, a block of keys at a time. Each lane is a query, so nothing is reduced across lanes.
+// Attention's two forms. With many queries each lane is one, and the softmax goes a block of keys at a time with
+// nothing to reduce across lanes. With a lone query each lane is a key.
 #include "backends/cpu/kernels/entry_points.h"
 #include "backends/cpu/kernels/math.h"
 
@@ -66,7 +67,77 @@ HWY_INLINE Floats narrow_weights(const ScoreBlock& block, float* weights, Floats
   return step;
 }
 
+/// Lane i of the result is the sum of the lanes of `vectors[i]`.
+HWY_INLINE Floats sum_each(Floats (&vectors)[kLanes]) {
+  WEFTNN_UNROLL for (int count = kLanes / 2; count > 0; count /= 2) {
+    WEFTNN_UNROLL for (int i = 0; i < count; ++i) {
+      vectors[i] = Add(ConcatEven(kF32, vectors[2 * i + 1], vectors[2 * i]),
+                       ConcatOdd(kF32, vectors[2 * i + 1], vectors[2 * i]));
+    }
+  }
+  return vectors[0];
+}
+
+/// Of `count` keys from `first` on. Further lanes repeat the last.
+HWY_INLINE Floats score_keys(const LoneQuery& job, int64_t first, int64_t count) {
+  Floats sums[kLanes];
+  WEFTNN_UNROLL for (Floats& sum : sums) sum = Zero(kF32);
+  for_vectors(job.depth, [&](int64_t i, const auto& access) WEFTNN_INLINE {
+    const Floats query = access.load(job.query + i);
+    const float* key = job.keys + first * job.key_stride + i;
+    WEFTNN_UNROLL for (int lane = 0; lane < kLanes; ++lane) {
+      __builtin_prefetch(key + kLanes * job.key_stride);
+      sums[lane] = MulAdd(query, access.load(key), sums[lane]);
+      key = opaque(lane + 1 < count ? key + job.key_stride : key);
+    }
+  });
+  return Mul(sum_each(sums), splat(job.scale));
+}
+
+template <int kVectors, typename Access>
+HWY_INLINE void sum_values(const LoneQuery& job, int64_t column, Floats share, const Access& access) {
+  constexpr int64_t kKeysAhead = 16;
+  Floats sums[kVectors];
+  WEFTNN_UNROLL for (Floats& sum : sums) sum = Zero(kF32);
+  const float* row = job.values + column;
+  for (int64_t key = 0; key < job.key_count; ++key, row += job.value_stride) {
+    WEFTNN_UNROLL for (int v = 0; v < kVectors; ++v) {
+      __builtin_prefetch(row + kKeysAhead * job.value_stride + v * kLanes);
+      sums[v] = MulAdd(splat(job.scores[key]), access.load(row + v * kLanes), sums[v]);
+    }
+  }
+  WEFTNN_UNROLL for (int v = 0; v < kVectors; ++v) access.store(Mul(sums[v], share), job.output + column + v * kLanes);
+}
+
 }  // namespace
+
+void attend(const LoneQuery& shared_job) {
+  const LoneQuery job = shared_job;  // so that no store can be thought to change it
+  Floats highest = splat(-kInfinity);
+  for_vectors(job.key_count, [&]<typename Access>(int64_t key, const Access& access) WEFTNN_INLINE {
+    Floats scores = score_keys(job, key, std::is_same_v<Access, Whole<float>> ? kLanes : job.key_count - key);
+    if (job.mask != nullptr) scores = Add(scores, access.load(job.mask + key));
+    scores = access.filled(scores, splat(-kInfinity));
+    Store(scores, kF32, job.scores + key);
+    highest = Max(highest, scores);
+  });
+  highest = MaxOfLanes(kF32, highest);
+
+  Floats total = Zero(kF32);
+  for (int64_t key = 0; key < job.key_count; key += kLanes) {
+    const Floats weights = weight_of(Sub(Load(kF32, job.scores + key), highest));
+    Store(weights, kF32, job.scores + key);
+    total = Add(total, weights);
+  }
+  const Floats share = Div(splat(1), SumOfLanes(kF32, total));
+
+  constexpr int kVectors = 4;
+  int64_t column = 0;
+  for (; column + kVectors * kLanes <= job.columns; column += kVectors * kLanes)
+    sum_values<kVectors>(job, column, share, Whole<float>());
+  for (; column < job.columns; column += kLanes)
+    sum_values<1>(job, column, share, Part<float>(smaller(job.columns - column, kLanes)));
+}
 
 void weigh_scores(const ScoreBlock& shared_block) {
   const ScoreBlock block = shared_block;  // so that no store can be thought to change it

@@ -19,6 +19,7 @@ bool winograd_output(const WinogradOutput& tile);
 void interpolate(const Interpolation& job);
 void interpolate_lanes(const LaneInterpolation& job);
 void weigh_scores(const ScoreBlock& shared_block);
+void attend(const LoneQuery& shared_job);
 void scale_rows(const RowScaling& shared_job);
 void softmax(const float* input, float* output, int64_t rows, int64_t length);
 void normalize(const float* input, float* output, int64_t rows, int64_t length, float epsilon);

@@ -184,6 +184,16 @@ struct ScoreBlock {
   QueryStatistics* statistics;
 };
 
+/// All of attention for one query, with the keys and values read where they lie.
+struct LoneQuery {
+  const float *query, *keys, *values;
+  int64_t key_count, depth, key_stride, columns, value_stride;
+  float scale;
+  const float* mask;  ///< If not null, it has an element for each key.
+  float* scores;      ///< Room for as many, in whole vectors.
+  float* output;
+};
+
 /// Each of `count` outputs is a weighted sum of `taps` inputs. Inputs and outputs are runs of `length` floats.
 struct Interpolation {
   const float* input;
@@ -240,6 +250,7 @@ struct Kernels {
   void (*interpolate)(const Interpolation&);
   void (*interpolate_lanes)(const LaneInterpolation&);
   void (*weigh_scores)(const ScoreBlock&);
+  void (*attend)(const LoneQuery&);
   void (*scale_rows)(const RowScaling&);
   /// The output may be the input.
   void (*softmax)(const float* input, float* output, int64_t rows, int64_t length);

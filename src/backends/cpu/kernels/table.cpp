@@ -23,6 +23,7 @@ extern constinit const Kernels kKernels = {
     .interpolate = interpolate,
     .interpolate_lanes = interpolate_lanes,
     .weigh_scores = weigh_scores,
+    .attend = attend,
     .scale_rows = scale_rows,
     .softmax = softmax,
     .normalize = normalize,

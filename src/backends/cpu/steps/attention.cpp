@@ -1,6 +1,8 @@
 // Attention for a panel of queries at a time, which meets the keys in blocks. The scores are kept as [key][query], stay
 // in the first-level cache, and go through an online softmax. Heads are read where they lie.
 #include <array>
+#include <cstdlib>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -40,6 +42,38 @@ View mask_by_keys(Planner& planner) {
   View dense = planner.temporary(mask.type, mask.extents);
   add_copy(planner, mask, dense);
   return dense;
+}
+
+/// A few queries, as in a decoder's step, would leave most of a panel empty, and not pay for packing a head.
+bool add_lone_queries(Planner& planner, const View& result, std::span<const int64_t> heads, float scale) {
+  const View keys = with_last_axes_swapped(planner.input(1));
+  const int64_t query_count = result.extents.end()[-2];
+  const int64_t key_count = keys.extents.end()[-2];
+  if (query_count > planner.kernels().lanes / 2 || !keys.has_dense_rows() || !planner.input(2).has_dense_rows())
+    return false;
+  std::optional<Matrices> mask;
+  if (planner.node().inputs().size() > 3) {
+    if (planner.input(3).extents.back() != key_count || !planner.input(3).has_dense_rows()) return false;
+    mask.emplace(planner.input(3), heads);
+  }
+  const auto step = [=, kernel = planner.kernels().attend, queries = Matrices(planner.input_with_dense_rows(0), heads),
+                     keys = Matrices(keys, heads), values = Matrices(planner.input(2), heads),
+                     result = Matrices(result, heads)](const Frame& frame) {
+    const int64_t depth = keys.one.extents[1];
+    const int64_t columns = values.one.extents[1];
+    frame.parallel_ranges(
+        std::ssize(result.offsets) * query_count, key_count * (depth + columns),
+        [&](int64_t first, int64_t end, std::byte* scratch) {
+          for (; first < end; ++first) {
+            const auto [head, query] = std::div(first, query_count);
+            kernel({queries.at(frame, head, query), keys.at(frame, head), values.at(frame, head), key_count, depth,
+                    keys.stride(0), columns, values.stride(0), scale, mask ? mask->at(frame, head, query) : nullptr,
+                    reinterpret_cast<float*>(scratch), result.at(frame, head, query)});
+          }
+        });
+  };
+  planner.add_step(step, byte_size(DataType::kFloat32, Extents{key_count}));
+  return true;
 }
 
 class AttentionStep {
@@ -193,8 +227,10 @@ void plan(Planner& planner, const prim::Attention& attention) {
   const View& result = planner.result();
   if (planner.input(1).extents.back() == 0) return add_fill(planner, 0, result);
   planner.reorder_result(false);
-  AttentionStep step(planner, result, std::span(result.extents).first(result.rank() - 2),
-                     static_cast<float>(attention.scale));
+  const std::span<const int64_t> heads = std::span(result.extents).first(result.rank() - 2);
+  const auto scale = static_cast<float>(attention.scale);
+  if (add_lone_queries(planner, result, heads, scale)) return;
+  AttentionStep step(planner, result, heads, scale);
   const int64_t scratch_bytes = step.scratch_bytes();
   planner.add_step(std::move(step), scratch_bytes);
 }
