@@ -34,14 +34,14 @@ TEST(Context, CachesItsGraphs) {
   std::filesystem::remove_all(folder);
   const MLContext reader({.cacheDir = folder.string(), .requireCache = true});
   const auto miss = [&](uint32_t size) { return error_of([&] { relu_graph(reader, size); }, ErrorCode::InvalidFile); };
-  EXPECT_TRUE(miss(2).starts_with("the model is not in the cache")) << miss(2);
+  EXPECT_TRUE(miss(2).starts_with("the graph is not in the cache")) << miss(2);
   EXPECT_FALSE(exists(folder));
 
   const MLContext writer({.cacheDir = folder.string()});
   std::filesystem::remove(folder);
   relu_graph(writer, 2);
   EXPECT_EQ(run(reader, relu_graph(reader, 2), {2}, {-1, 1})["y"], (Floats{0, 1}));
-  EXPECT_TRUE(miss(3).starts_with("the model is not in the cache")) << miss(3);
+  EXPECT_TRUE(miss(3).starts_with("the graph is not in the cache")) << miss(3);
   EXPECT_EQ(error_of([] { const MLContext other({.requireCache = true}); }),
             "the cache is required, but no folder is given for it");
   std::filesystem::remove_all(folder);
@@ -64,7 +64,8 @@ TEST(Context, CachesAFileHoweverItsPathIsSpelled) {
   std::filesystem::copy(digits / "digits.onnx", folder);
   std::filesystem::create_directory_symlink(digits, folder / "link");
   EXPECT_EQ(error_at(writer, folder / "digits.onnx"), "(no error)");
-  EXPECT_TRUE(error_at(reader, folder / "link/../digits.onnx").starts_with("the model is not in the cache"));
+  const std::filesystem::path through_link = folder / "link/../digits.onnx";
+  EXPECT_TRUE(error_at(reader, through_link).starts_with(through_link.string() + " is not in the cache"));
   std::filesystem::remove_all(folder);
 }
 
