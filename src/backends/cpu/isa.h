@@ -10,7 +10,7 @@ namespace weft::cpu {
 /// An empty one stands for the environment variable WEFTNN_ISA.
 const Kernels& choose_kernels(std::string_view limit);
 
-/// Whether, with these kernels, this processor multiplies 16-bit integers faster than floats.
+/// Whether, with these kernels, this processor multiplies 8-bit and 16-bit integers faster than floats.
 bool has_fast_integer_products(const Kernels& kernels);
 
 }  // namespace weft::cpu
